@@ -1,0 +1,1 @@
+hoist_add_test(blas SOURCES regressions.cpp LABELS portable)

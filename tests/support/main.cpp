@@ -1,0 +1,69 @@
+#include <cstdio>
+
+#include "tests/support/dense.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/log.hpp"
+#include "tests/support/test.hpp"
+
+namespace hoist::test {
+namespace {
+
+int run_as_child(const std::string& name, const Words& arguments) {
+  for (const Child& child : children()) {
+    if (child.name != name) continue;
+    seed_random(name);
+    child.body(arguments);
+    return 0;
+  }
+  std::fprintf(stderr, "no child is named %s\n", name.c_str());
+  return 2;
+}
+
+bool matches(const std::string& name, const Words& patterns) {
+  for (const std::string& pattern : patterns) {
+    if (name.find(pattern) != std::string::npos) return true;
+  }
+  return patterns.empty();
+}
+
+int run_selected(const Words& words) {
+  bool list = false;
+  int shard = 1;
+  int shards = 1;
+  Words patterns;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "--list") {
+      list = true;
+    } else if (words[i] == "--shard") {
+      CHECK(++i < words.size() && std::sscanf(words[i].c_str(), "%d/%d", &shard, &shards) == 2 && shards > 0,
+            "--shard takes I/N");
+    } else {
+      patterns.push_back(words[i]);
+    }
+  }
+  std::vector<Case> selected;
+  int position = 0;
+  for (const Case& each : cases()) {
+    if (matches(each.name, patterns) && position++ % shards == shard - 1) selected.push_back(each);
+  }
+  CHECK(!selected.empty(), "no case is selected");
+  if (list) {
+    for (const Case& each : selected) std::puts(each.name.c_str());
+    return 0;
+  }
+  setenv("HOIST_DEVICE", "cpu", 0);
+  setenv("XDG_CACHE_HOME", tree_file("test-cache").c_str(), 1);
+  setenv("HOIST_THRESHOLD", "0", 1);
+  capture_log();
+  return run_cases(selected) == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace hoist::test
+
+int main(int count, char** values) {
+  using namespace hoist::test;
+  if (count >= 3 && std::string(values[1]) == "--child") return run_as_child(values[2], {values + 3, values + count});
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  return run_selected({values + 1, values + count});
+}
