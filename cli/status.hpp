@@ -1,0 +1,15 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace hoist::cli {
+
+// The command's exit statuses. The last two are the shell's.
+enum Status { success = 0, failure = 1, bad_usage = 2, no_device = 3, cannot_execute = 126, not_found = 127 };
+
+// Something is wrong with what the user typed.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace hoist::cli

@@ -1,0 +1,79 @@
+#include "cli/system/child.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+namespace hoist::cli {
+
+std::string describe_ending(int wait_status) {
+  if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  return fmt::format("crashed with signal {} ({})", WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
+}
+
+Child::Child(const std::function<void(Child&)>& body) {
+  std::array<int, 2> ends{};
+  std::fflush(nullptr);
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0 || (process_ = fork()) < 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  }
+  const bool is_copy = process_ == 0;
+  socket_ = ends[is_copy ? 1 : 0];
+  close(ends[is_copy ? 0 : 1]);
+  if (!is_copy) return;
+
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  try {
+    body(*this);
+  } catch (...) {  // Nothing may unwind into the parent's frames.
+    _exit(EXIT_FAILURE);
+  }
+  _exit(EXIT_SUCCESS);
+}
+
+Child::~Child() {
+  stop();
+  close(socket_);
+}
+
+void Child::set_paused(bool paused) const {
+  if (process_ > 0) kill(process_, paused ? SIGSTOP : SIGCONT);
+}
+
+// A failure shows when the answer is awaited.
+void Child::send_bytes(const void* data, std::size_t size) const { ::send(socket_, data, size, MSG_NOSIGNAL); }
+
+void Child::receive_bytes(void* data, std::size_t size, double seconds) {
+  const auto start = std::chrono::steady_clock::now();
+  constexpr int tick_milliseconds = 100;
+  for (pollfd link{socket_, POLLIN}; poll(&link, 1, process_ == 0 ? -1 : tick_milliseconds) <= 0;) {
+    if (seconds > 0 && std::chrono::steady_clock::now() - start > std::chrono::duration<double>(seconds)) {
+      stop();
+      throw ChildLost(fmt::format("gave no answer in {:.3g} s", seconds));
+    }
+  }
+  if (recv(socket_, data, size, 0) != static_cast<ssize_t>(size)) throw ChildLost(describe_ending(stop()));
+}
+
+// A process that is already dying keeps its own status.
+int Child::stop() {
+  int status = 0;
+  if (process_ > 0) {
+    kill(process_, SIGKILL);
+    waitpid(process_, &status, 0);
+    process_ = 0;
+  }
+  return status;
+}
+
+}  // namespace hoist::cli
