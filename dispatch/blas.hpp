@@ -1,0 +1,21 @@
+// BLAS calls: to the device whole, in pieces if they do not fit, and to the CPU for whatever the device leaves.
+#pragma once
+
+#include "dispatch/call.hpp"
+#include "gpu/streaming/problems.hpp"
+
+namespace hoist::dispatch {
+
+// False if the call stays on the CPU, with nothing touched.
+bool offer(Call& call, const Product& product);
+bool offer(Call& call, const Solve& problem);
+bool offer(Call& call, const VectorProduct& problem);
+
+// A piece of an admitted call.
+void carry_out(Call& call, const Product& product);
+void carry_out(Call& call, const Solve& problem);
+
+// Real operations in one multiplication and addition.
+inline double flops_per_term(Precision precision) { return is_complex(precision) ? 8 : 2; }
+
+}  // namespace hoist::dispatch

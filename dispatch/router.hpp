@@ -1,0 +1,45 @@
+// Decides where a call runs, and runs jobs on the device.
+#pragma once
+
+#include "dispatch/call.hpp"
+#include "gpu/runtime/device.hpp"
+
+namespace hoist::dispatch {
+
+// A call whose sizes multiply to less than this stays on the CPU, so its entry point need not ask.
+double smallest_volume(bool level2);
+
+// Whether the call goes to the device, which this starts if need be. Sets the call's reason.
+bool admit(Call& call, const Cost& cost);
+
+enum class Outcome : std::uint8_t {
+  done,
+  too_large,  // smaller pieces are worth trying
+  refused     // the CPU has to do what the job left undone
+};
+
+// Runs a job for an admitted call, or for a piece of one. The job must own all that it uses apart from the caller's
+// matrices, since one that hangs is left behind.
+Outcome attempt(Call& call, const Cost& cost, const gpu::Job& job);
+
+// The same for a problem that has a gpu::run_job. `progress` becomes what the job reported.
+template <class Problem, class Progress>
+Outcome attempt(Call& call, const Cost& cost, const Problem& problem, Progress& progress,
+                void (*run)(gpu::Session&, const Problem&, Progress*)) {
+  const auto shared = std::make_shared<Progress>();
+  const Outcome outcome = attempt(call, cost, [=](gpu::Session& session) { run(session, problem, shared.get()); });
+  progress = *shared;
+  return outcome;
+}
+
+// Notes that the CPU does a piece of the call, or all of it.
+inline const fallback::Library& on_cpu(Call& call) {
+  call.cpu_worked = true;
+  if (call.reason == Reason::large) call.reason = Reason::memory;
+  return call.cpu;
+}
+
+// Pieces are not cut below this size.
+inline constexpr Index smallest_piece = 32;
+
+}  // namespace hoist::dispatch

@@ -1,0 +1,137 @@
+#include "dispatch/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+#include "fallback/warning.hpp"
+
+namespace hoist::dispatch {
+namespace {
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+  return text.substr(0, text.find_last_not_of(spaces) + 1);
+}
+
+// Empty if unset. A set-uid program takes no orders from its caller's environment.
+std::string_view variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr ? trimmed(value) : "";
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
+  return lower;
+}
+
+// A number that is not negative, and the text after it. Unlike strtod, this ignores the application's locale.
+struct Quantity {
+  double value;
+  std::string_view unit;
+};
+
+std::optional<Quantity> quantity(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || !std::isfinite(value) || value < 0 || value > 1e18) return std::nullopt;
+  return Quantity{value, trimmed({end, text.end()})};
+}
+
+std::optional<Index> whole_number(std::string_view text, Index least, Index most) {
+  const auto number = quantity(text);
+  if (!number || !number->unit.empty() || number->value != std::floor(number->value)) return std::nullopt;
+  const auto value = static_cast<Index>(number->value);
+  return value >= least && value <= most ? std::optional(value) : std::nullopt;
+}
+
+std::optional<Index> byte_count(std::string_view text) {
+  const auto size = quantity(text);
+  if (!size) return std::nullopt;
+  std::string_view unit = size->unit;
+  double bytes = size->value;
+  if (const auto power = std::string_view("kmgt").find(unit.substr(0, 1)); !unit.empty() && power < 4) {
+    bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
+    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
+  }
+  if ((!unit.empty() && unit != "b") || bytes < 64 << 10) return std::nullopt;
+  return static_cast<Index>(std::min(bytes, 1e18));
+}
+
+std::optional<double> seconds(std::string_view text) {
+  const auto time = quantity(text);
+  if (!time || time->value <= 0 || (!time->unit.empty() && time->unit != "s")) return std::nullopt;
+  return std::min(time->value, 1e6);
+}
+
+std::optional<LogMode> log_mode(std::string_view text) {
+  if (text == "summary") return LogMode::summary;
+  if (text == "calls") return LogMode::calls;
+  if (text == "none" || text == "off" || text == "silent" || text == "0") return LogMode::silent;
+  return std::nullopt;
+}
+
+std::optional<bool> is_portable(std::string_view text) {
+  return text == "portable" ? std::optional(true) : std::nullopt;
+}
+
+// "auto" asks for the default everywhere.
+template <class Setting, class Parse>
+void read(const char* name, Setting& setting, Parse parse, std::string_view accepted) {
+  const std::string text = lower_case(variable(name));
+  if (text.empty() || text == "auto") return;
+  if (const auto value = parse(text)) {
+    setting = *value;
+  } else {
+    warn(fmt::format("ignoring {}=\"{}\": it takes {}", name, variable(name).substr(0, 80), accepted));
+  }
+}
+
+// Open MPI, MPICH and Intel MPI, MVAPICH, then Slurm, whose variables an mpirun inside a job inherits.
+void read_local_rank(Settings& settings) {
+  for (const auto& [rank_name, count_name] :
+       {std::pair{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+        {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+        {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+        {"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"}}) {
+    const auto rank = whole_number(variable(rank_name), 0, 1 << 20);
+    if (!rank) continue;
+    const auto count = quantity(variable(count_name));  // Slurm writes "4(x2),3", most tasks first
+    settings.local_rank = *rank;
+    settings.local_ranks = std::max(*rank + 1, count ? static_cast<Index>(count->value) : 1);
+    return;
+  }
+}
+
+Settings read_settings() {
+  Settings settings;
+  if (!variable("HOIST_DEVICE").empty()) settings.device = lower_case(variable("HOIST_DEVICE"));
+  settings.log_file = variable("HOIST_LOG_FILE");
+  read(
+      "HOIST_THRESHOLD", settings.threshold, [](auto text) { return whole_number(text, 0, Index{1} << 59); },
+      "a whole number, 0 or more");
+  read("HOIST_LOG", settings.log, log_mode, "summary or calls");
+  read("HOIST_DEVICE_MEMORY", settings.device_memory, byte_count, "a size such as 512M or 8GiB, at least 64K");
+  read(
+      "HOIST_THREADS", settings.threads, [](auto text) { return whole_number(text, 1, 256); },
+      "a whole number from 1 to 256");
+  read("HOIST_START_TIMEOUT", settings.start_timeout, seconds, "a number of seconds above 0");
+  read("HOIST_KERNELS", settings.portable_kernels, is_portable, "auto or portable");
+  read_local_rank(settings);
+  return settings;
+}
+
+}  // namespace
+
+const Settings& settings() {
+  static const Settings& read = *new Settings(read_settings());  // never destroyed: exit handlers call BLAS too
+  return read;
+}
+
+}  // namespace hoist::dispatch

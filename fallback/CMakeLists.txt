@@ -1,0 +1,2 @@
+add_library(hoist_fallback STATIC library.cpp warning.cpp)
+target_link_libraries(hoist_fallback PUBLIC fmt::fmt-header-only ${CMAKE_DL_LIBS})

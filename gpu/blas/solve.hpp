@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpu/runtime/stream.hpp"
+
+namespace hoist::gpu {
+
+// Solves A X = B in place, by substitution, for a triangular A. For X A = B, transpose both.
+void solve(Stream& stream, const DeviceView& a, const DeviceView& b);
+
+}  // namespace hoist::gpu

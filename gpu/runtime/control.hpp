@@ -1,0 +1,43 @@
+// The words through which kernels raise an alarm and wait for each other; kernels/control.cl is the other side.
+//
+// Each launch that may raise an alarm gets a number, and the alarm word keeps the lowest that did. A download looks
+// only at launches before its own, so where a job stops does not depend on timing.
+#pragma once
+
+#include <array>
+
+#include "gpu/runtime/errors.hpp"
+#include "gpu/runtime/opencl.hpp"
+
+namespace hoist::gpu {
+
+class Control {
+ public:
+  explicit Control(const cl::Context& context)
+      : buffer_(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof quiet_, quiet_.data()) {}
+
+  const cl::Buffer& buffer() const { return buffer_; }
+  cl_uint arm() { return ++armed_; }
+  cl_uint armed() const { return armed_; }
+
+  // Throws if the alarm word, as downloaded, names one of the first `launches`.
+  static void check(cl_uint alarm, cl_uint launches) {
+    if (alarm == 0) throw Declined(Declined::Cause::groups_apart);
+    if (alarm <= launches) throw Declined(Declined::Cause::non_finite);
+  }
+
+  // Between jobs. The blocking write is rare: a job that ends well has raised no alarm.
+  void reset(const cl::CommandQueue& queue, bool job_ended_well) {
+    if (armed_ > 0 && !job_ended_well) queue.enqueueWriteBuffer(buffer_, CL_TRUE, 0, sizeof quiet_, quiet_.data());
+    armed_ = 0;
+  }
+
+  bool groups_meet = true;  // until a barrier across work-groups has timed out
+
+ private:
+  std::array<cl_uint, 64> quiet_{~cl_uint{0}};
+  cl::Buffer buffer_;
+  cl_uint armed_ = 0;
+};
+
+}  // namespace hoist::gpu

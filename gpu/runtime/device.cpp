@@ -1,0 +1,100 @@
+#include "gpu/runtime/device.hpp"
+
+#include "gpu/runtime/memory_pool.hpp"
+#include "gpu/runtime/programs.hpp"
+#include "gpu/runtime/transfer_engine.hpp"
+
+namespace hoist::gpu {
+
+void translating_errors(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const cl::Error& error) {
+    throw DeviceFailure(describe(error));
+  }
+}
+
+struct Device::State {
+  State(const DeviceInfo& device, const Tunings& tunings, int copy_threads)
+      : info(device),
+        context(*device.handle),
+        main_queue(context, *device.handle),
+        programs(context, device, tunings),
+        pool(context, device.largest_allocation),
+        control(context),
+        main(main_queue, info, programs, pool, control),
+        side(cl::CommandQueue(context, *device.handle), info, programs, pool, control),
+        transfers(context, *device.handle, control, copy_threads) {}
+
+  void attempt(const Job& job, Index budget) {
+    try {
+      pool.begin_job(budget);
+      Session session(main, side, pool, transfers);
+      job(session);
+      transfers.finish();
+    } catch (...) {
+      transfers.stop(std::current_exception());
+      throw;
+    }
+  }
+
+  void tidy(bool job_ended_well) {
+    main.finish();
+    side.finish();
+    main.spared_units = side.spared_units = 0;
+    if (!job_ended_well) transfers.restart();
+    control.reset(main_queue, job_ended_well);
+    pool.end_job();
+  }
+
+  DeviceInfo info;
+  cl::Context context;
+  cl::CommandQueue main_queue;
+  Programs programs;
+  MemoryPool pool;
+  Control control;
+  Stream main;
+  Stream side;
+  TransferEngine transfers;
+  std::atomic<bool> abandoned = false;
+};
+
+Device::Device(const DeviceInfo& info, const Tunings& tunings, int copy_threads) {
+  translating_errors([&] { state_ = std::make_unique<State>(info, tunings, copy_threads); });
+}
+
+Device::~Device() = default;
+
+const DeviceInfo& Device::info() const { return state_->info; }
+
+void Device::run(const Job& job, Index budget) {
+  if (state_->abandoned) throw DeviceFailure("the device was given up");
+  translating_errors([&] {
+    try {
+      state_->attempt(job, budget);
+    } catch (const cl::Error& error) {
+      // Drivers allocate at first use, so this can come from any command.
+      if (error.err() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+      state_->tidy(false);
+      state_->pool.clear();
+      throw OutOfMemory(std::max<Index>(state_->pool.peak(), 1));
+    } catch (const OutOfMemory&) {
+      state_->tidy(false);
+      throw;
+    } catch (const Declined& declined) {
+      if (declined.cause == Declined::Cause::groups_apart) state_->control.groups_meet = false;
+      state_->tidy(false);
+      throw;
+    }
+    state_->tidy(true);
+  });
+}
+
+void Device::abandon() {
+  state_->abandoned = true;
+  state_->transfers.stop(std::make_exception_ptr(DeviceFailure("the device was given up")));
+}
+
+void Device::release_memory() { state_->pool.clear(); }
+
+}  // namespace hoist::gpu

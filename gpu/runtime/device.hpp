@@ -1,0 +1,37 @@
+// An open OpenCL device. Apart from abandon(), one thread at a time uses it.
+#pragma once
+
+#include <functional>
+
+#include "gpu/runtime/errors.hpp"
+#include "gpu/runtime/session.hpp"
+
+namespace hoist::gpu {
+
+using Job = std::function<void(Session&)>;
+
+// Runs `action`, turning the driver's errors into DeviceFailure.
+void translating_errors(const std::function<void()>& action);
+
+class Device {
+ public:
+  Device(const DeviceInfo& info, const Tunings& tunings, int copy_threads);
+  ~Device();
+
+  const DeviceInfo& info() const;
+
+  // Runs a job within `budget` bytes of device memory and waits for its transfers. However that ends, the caller's
+  // memory is no longer touched. After OutOfMemory or Declined the device is ready for another job.
+  void run(const Job& job, Index budget);
+
+  // Cuts a job that does not end off from the caller's memory, for good.
+  void abandon();
+
+  void release_memory();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hoist::gpu

@@ -1,0 +1,97 @@
+#include "gpu/runtime/device_info.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "gpu/runtime/opencl.hpp"
+
+namespace hoist::gpu {
+namespace {
+
+bool is_exact(cl_device_fp_config arithmetic) {
+  constexpr cl_device_fp_config needed = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+  return (arithmetic & needed) == needed;
+}
+
+DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
+  const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+  const auto has = [&](const char* extension) { return extensions.find(extension) != std::string::npos; };
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  const cl_device_fp_config single = device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
+  return {
+      .handle = std::make_shared<cl::Device>(device),
+      .name = device.getInfo<CL_DEVICE_NAME>(),
+      .platform = platform.getInfo<CL_PLATFORM_NAME>(),
+      .driver = device.getInfo<CL_DRIVER_VERSION>(),
+      .is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0,
+      .is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0,
+      .shares_host_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE,
+      .exact_float = is_exact(single),
+      .exact_double = has("cl_khr_fp64") && is_exact(device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>()),
+      .rounds_float_division = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+      .nvidia_generation = has("cl_nv_device_attribute_query")
+                               ? static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>())
+                               : 0,
+      .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+      .clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(),
+      .memory = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
+      .largest_allocation = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
+      .local_memory = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
+      .largest_group = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
+  };
+}
+
+bool fits(const DeviceInfo& device, Index position, const std::string& wanted) {
+  if (wanted == "auto") return device.is_gpu;
+  if (wanted == "cpu") return device.is_cpu;
+  // A number too long to be an index, such as 4090, is part of a name.
+  if (wanted.size() <= 2 && wanted.find_first_not_of("0123456789") == std::string::npos) {
+    return std::stoi(wanted) == position;
+  }
+  std::string name = device.name;
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  return name.find(wanted) != std::string::npos;
+}
+
+// A card beats graphics built into the processor, whose compute units are much smaller.
+std::pair<bool, Index> merit(const DeviceInfo& device) {
+  return {!device.shares_host_memory, device.compute_units * device.clock_mhz};
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error& error) {
+    if (error.err() != CL_PLATFORM_NOT_FOUND_KHR) throw;
+  }
+  std::vector<DeviceInfo> found;
+  std::exception_ptr broken;
+  for (const cl::Platform& platform : platforms) {
+    try {
+      std::vector<cl::Device> devices;
+      platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+      for (const cl::Device& device : devices) found.push_back(inspect(platform, device));
+    } catch (const cl::Error& error) {  // one broken driver must not hide the others
+      if (error.err() != CL_DEVICE_NOT_FOUND) broken = std::current_exception();
+    }
+  }
+  if (found.empty() && broken) std::rethrow_exception(broken);
+  return found;
+}
+
+std::optional<DeviceInfo> choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank) {
+  std::vector<DeviceInfo> best;
+  Index position = 0;
+  for (const DeviceInfo& device : devices) {
+    if (!fits(device, position++, wanted)) continue;
+    if (!best.empty() && merit(device) > merit(best.front())) best.clear();
+    if (best.empty() || merit(device) == merit(best.front())) best.push_back(device);
+  }
+  if (best.empty()) return std::nullopt;
+  return best[rank % std::ssize(best)];
+}
+
+}  // namespace hoist::gpu

@@ -1,0 +1,46 @@
+// The OpenCL devices of this machine, and the choice among them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fallback/precision.hpp"
+
+namespace cl {
+class Device;
+}
+
+namespace hoist::gpu {
+
+struct DeviceInfo {
+  std::shared_ptr<cl::Device> handle;
+  std::string name;
+  std::string platform;
+  std::string driver;
+  bool is_gpu = false;
+  bool is_cpu = false;
+  bool shares_host_memory = false;
+  bool exact_float = false;   // has subnormals, Inf and NaN in single precision
+  bool exact_double = false;  // has double precision, with the same
+  bool rounds_float_division = false;
+  int nvidia_generation = 0;  // the major compute capability, or 0 for another vendor
+  Index compute_units = 0;
+  Index clock_mhz = 0;
+  Index memory = 0;
+  Index largest_allocation = 0;
+  Index local_memory = 0;
+  Index largest_group = 0;
+
+  bool supports(Precision precision) const { return is_double(precision) ? exact_double : exact_float; }
+};
+
+// The devices of all platforms, in the order that HOIST_DEVICE's index counts them. This starts every driver.
+std::vector<DeviceInfo> list_devices();
+
+// `wanted` is "auto", "cpu", an index or part of a name, in lower case. Processes with different ranks spread over
+// the devices that fit it equally well.
+std::optional<DeviceInfo> choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank);
+
+}  // namespace hoist::gpu

@@ -1,0 +1,18 @@
+// Khronos's bindings as Hoist uses them. They are slow to compile, so only this folder's sources include them.
+#pragma once
+
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#include <CL/opencl.hpp>
+#include <string>
+
+namespace hoist::gpu {
+
+// For example "clBuildProgram failed: the kernels did not compile (-11)".
+std::string describe(const cl::Error& error);
+
+// Whether the command has ended. Throws if it ended in an error.
+bool has_completed(const cl::Event& event);
+
+}  // namespace hoist::gpu

@@ -1,0 +1,69 @@
+// What a job gets while it holds the device: two streams, memory, and transfers.
+#pragma once
+
+#include <span>
+
+#include "gpu/runtime/stream.hpp"
+
+namespace hoist::gpu {
+
+class TransferEngine;
+struct Arrival;
+
+// An upload that has been asked for. An empty one had nothing to send.
+using Upload = std::shared_ptr<Arrival>;
+
+// A column is downloaded in one piece, so it can be no larger than this.
+inline constexpr Index largest_piece_bytes = 32 << 20;
+
+class Session {
+ public:
+  Session(Stream& main_stream, Stream& side_stream, MemoryPool& pool, TransferEngine& transfers)
+      : main(main_stream), side(side_stream), pool_(pool), transfers_(transfers) {}
+
+  Stream& main;
+  Stream& side;
+
+  // A dense column-major matrix that any stream or transfer may use until the job ends.
+  DeviceView allocate(Precision precision, Index rows, Index cols);
+  // The same, with the shape, orientation, structure and conjugation of `host`.
+  DeviceView mirror(const HostView& host);
+  // Whether matrices of these sizes in bytes could be allocated, leaving the streams their scratch.
+  bool has_room(std::initializer_list<Index> sizes) const;
+  // Throws OutOfMemory if not, so that a job which cannot finish does not begin.
+  void require_room(std::initializer_list<Index> sizes) const;
+
+  // Transfers take views of the same shape and orientation, and move the entries that the host view stores. On the
+  // device, others within the same rectangle become undefined. Uploads run in the order in which they are asked for.
+  Upload upload(const HostView& from, const DeviceView& to, const Event& after = nullptr);
+  // The point at which this upload and all before it have arrived. The host waits only until they are on the bus.
+  Event arrival(const Upload& upload);
+  // A mirror of `host`, which is filled before the main stream goes on.
+  DeviceView bring(const HostView& host);
+
+  // Downloads once `after` has passed, in the order of the columns, counting those that reach the host.
+  // `to` and the counter must outlive the job.
+  void download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written = nullptr);
+  // Waits for every transfer.
+  void finish_transfers();
+
+  // Plain values in a dense matrix, after the main stream's work so far. The host waits for all transfers.
+  template <class Value>
+  void read(const DeviceView& from, std::span<Value> to) {
+    read_bytes(from, std::as_writable_bytes(to));
+  }
+  // A new dense matrix that holds these values, filled before the main stream goes on.
+  template <class Value>
+  DeviceView write(std::span<Value> values) {
+    return write_bytes(std::as_bytes(values));
+  }
+
+ private:
+  void read_bytes(const DeviceView& from, std::span<std::byte> to);
+  DeviceView write_bytes(std::span<const std::byte> bytes);
+
+  MemoryPool& pool_;
+  TransferEngine& transfers_;
+};
+
+}  // namespace hoist::gpu

@@ -1,0 +1,50 @@
+// Pinned host memory, which the device reads and writes at the full speed of the bus. Handed out first in, first out.
+#pragma once
+
+#include <deque>
+
+#include "gpu/runtime/opencl.hpp"
+#include "gpu/view.hpp"
+
+namespace hoist::gpu {
+
+class StagingRing {
+ public:
+  StagingRing(const cl::Context& context, cl::CommandQueue queue, Index bytes)
+      : queue_(std::move(queue)),
+        buffer_(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes),
+        memory_(static_cast<std::byte*>(queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes))),
+        capacity_(bytes) {}
+  StagingRing(const StagingRing&) = delete;
+  StagingRing& operator=(const StagingRing&) = delete;
+  ~StagingRing() { clEnqueueUnmapMemObject(queue_(), buffer_(), memory_, 0, nullptr, nullptr); }
+
+  // nullptr while there is no room.
+  std::byte* take(Index bytes) {
+    const Index size = round_up(std::max<Index>(bytes, 1), alignment);
+    Index begin = taken_.empty() ? 0 : taken_.back().end;
+    const bool wrapped = !taken_.empty() && begin <= taken_.front().begin;
+    Index limit = wrapped ? taken_.front().begin : capacity_;
+    if (!wrapped && !taken_.empty() && begin + size > limit) {
+      begin = 0;
+      limit = taken_.front().begin;
+    }
+    if (begin + size > limit) return nullptr;
+    taken_.push_back({begin, begin + size});
+    return memory_ + begin;
+  }
+
+  void free_oldest() { taken_.pop_front(); }
+  void clear() { taken_.clear(); }
+
+ private:
+  static constexpr Index alignment = 4096;
+
+  cl::CommandQueue queue_;
+  cl::Buffer buffer_;
+  std::byte* memory_;
+  Index capacity_;
+  std::deque<Range> taken_;
+};
+
+}  // namespace hoist::gpu

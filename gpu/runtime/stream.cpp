@@ -1,0 +1,100 @@
+#include "gpu/runtime/stream.hpp"
+
+#include <bit>
+
+#include "gpu/runtime/backoff.hpp"
+#include "gpu/runtime/control.hpp"
+#include "gpu/runtime/memory_pool.hpp"
+#include "gpu/runtime/programs.hpp"
+
+namespace hoist::gpu {
+
+Scratch::Scratch(Stream& stream, Precision type, Index row_count, Index col_count)
+    : DeviceView(column_major(nullptr, type, row_count, col_count, std::max<Index>(row_count, 1))), pool_(stream.pool_) {
+  // An algorithm asks for ever smaller pieces as it goes. Powers of two let a few buffers serve them all.
+  const auto power = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(bytes())));
+  memory = pool_.acquire(power <= stream.scratch_limit() ? power : bytes(), &stream);
+}
+
+Scratch::~Scratch() { pool_.release(memory); }
+
+Stream::Stream(const cl::CommandQueue& queue, const DeviceInfo& device, Programs& programs, MemoryPool& pool,
+               Control& control)
+    : queue_(std::make_unique<cl::CommandQueue>(queue)),
+      device_(device),
+      programs_(programs),
+      pool_(pool),
+      control_(control) {}
+
+Stream::~Stream() = default;
+
+void Stream::launch(Kernel kernel, Precision precision, Grid grid, std::initializer_list<Argument> arguments) {
+  if (grid.x <= 0 || grid.y <= 0 || grid.z <= 0) return;
+  cl::Kernel& compiled = programs_.kernel(kernel.program, kernel.name, precision);
+  cl_uint position = 0;
+  for (const Argument& argument : arguments) {
+    switch (argument.kind) {
+      case Argument::Kind::integer:
+        compiled.setArg(position++, argument.integer);
+        break;
+      case Argument::Kind::scalar: {
+        std::array<double, 2> value{};
+        store_scalar(precision, argument.scalar, value.data());
+        compiled.setArg(position++, size_of(precision), value.data());
+        break;
+      }
+      case Argument::Kind::matrix:
+        compiled.setArg(position++, *argument.buffer);
+        compiled.setArg(position++, sizeof(Layout), argument.layout);
+        break;
+      case Argument::Kind::buffer:
+        compiled.setArg(position++, *argument.buffer);
+        break;
+      case Argument::Kind::control:
+        compiled.setArg(position++, control_.buffer());
+        compiled.setArg(position++, argument.integer != 0 ? control_.arm() : cl_uint{0});
+        break;
+    }
+  }
+  const auto group = static_cast<std::size_t>(tuning(precision).group_size);
+  idle_ = false;
+  last_mark_.reset();
+  queue_->enqueueNDRangeKernel(compiled, cl::NullRange, cl::NDRange(grid.x * group, grid.y, grid.z),
+                               cl::NDRange(group, 1, 1));
+}
+
+Event Stream::mark() {
+  if (idle_ || last_mark_) return last_mark_;
+  auto event = std::make_shared<cl::Event>();
+  queue_->enqueueMarkerWithWaitList(nullptr, event.get());
+  queue_->flush();
+  return last_mark_ = event;
+}
+
+void Stream::wait(const Event& event) {
+  if (!event || event == last_mark_) return;
+  const std::vector<cl::Event> events{*event};
+  idle_ = false;
+  last_mark_.reset();
+  queue_->enqueueBarrierWithWaitList(&events);
+}
+
+void Stream::finish() {
+  if (const Event end = mark()) {
+    for (const Backoff backoff; !has_completed(*end);) backoff.pause();
+  }
+  idle_ = true;
+  last_mark_.reset();
+}
+
+const Tuning& Stream::tuning(Precision precision) const { return programs_.tuning(precision); }
+
+Index Stream::scratch_limit() const {
+  return std::min({pool_.budget() / 16, pool_.largest_allocation(), Index{2} << 30});
+}
+
+Index Stream::meeting_groups(Precision precision) const {
+  return tuning(precision).inline_ptx && control_.groups_meet ? device_.compute_units : 1;
+}
+
+}  // namespace hoist::gpu

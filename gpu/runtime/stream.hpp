@@ -1,0 +1,112 @@
+// An in-order queue of kernels. Device algorithms are written against this, and never wait for the host.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+
+#include "gpu/runtime/tuning.hpp"
+#include "gpu/view.hpp"
+
+namespace cl {
+class CommandQueue;
+class Event;
+}  // namespace cl
+
+namespace hoist::gpu {
+
+class Stream;
+class Control;
+class MemoryPool;
+class Programs;
+
+// A point in a queue. An empty one has always passed.
+using Event = std::shared_ptr<cl::Event>;
+
+struct Kernel {
+  const char* program;  // kernels/<program>.cl
+  const char* name;
+};
+
+// Work-groups in each dimension. Every group has Tuning::group_size work-items, all in the first dimension.
+struct Grid {
+  Index x = 1;
+  Index y = 1;
+  Index z = 1;
+};
+
+// Stands for the CONTROL parameters of kernels/control.cl.
+struct ControlWords {
+  bool armed = true;  // the kernel may raise an alarm, so later downloads must look for one
+};
+
+// A kernel argument. On the other side an integer is a `long`, a Scalar a `T` and a view a MATRIX().
+struct Argument {
+  enum class Kind : std::uint8_t { integer, scalar, matrix, buffer, control };
+
+  Argument(Index value) : kind(Kind::integer), integer(value) {}
+  Argument(int value) : Argument(Index{value}) {}
+  Argument(bool value) : Argument(Index{value ? 1 : 0}) {}
+  Argument(Scalar value) : kind(Kind::scalar), scalar(value) {}
+  Argument(const DeviceView& view) : kind(Kind::matrix), layout(&view), buffer(view.memory) {}
+  Argument(cl::Buffer* memory) : kind(Kind::buffer), buffer(memory) {}
+  Argument(ControlWords words) : kind(Kind::control), integer(words.armed ? 1 : 0) {}
+
+  Kind kind;
+  Index integer = 0;
+  Scalar scalar;
+  const Layout* layout = nullptr;
+  cl::Buffer* buffer = nullptr;
+};
+
+// A dense column-major matrix of undefined entries for one stream's use. It may go out of scope as soon as the last
+// kernel that uses it is enqueued.
+class Scratch : public DeviceView {
+ public:
+  Scratch(Stream& stream, Precision type, Index row_count, Index col_count);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+ private:
+  MemoryPool& pool_;
+};
+
+class Stream {
+ public:
+  Stream(const cl::CommandQueue& queue, const DeviceInfo& device, Programs& programs, MemoryPool& pool,
+         Control& control);
+  ~Stream();
+
+  // An empty grid launches nothing.
+  void launch(Kernel kernel, Precision precision, Grid grid, std::initializer_list<Argument> arguments);
+
+  // The point after everything enqueued so far.
+  Event mark();
+  // What is enqueued from now on starts after `event`. The host does not wait.
+  void wait(const Event& event);
+  // The host waits until the stream is idle.
+  void finish();
+
+  const Tuning& tuning(Precision precision) const;
+  const DeviceInfo& device() const { return device_; }
+  // The most that one step of an algorithm should hold in Scratch.
+  Index scratch_limit() const;
+  // How many work-groups of one kernel may wait for each other: 1 unless they are known to run at the same time.
+  Index meeting_groups(Precision precision) const;
+
+  // GEMM leaves this many compute units idle, so that kernels on the other stream start at once.
+  Index spared_units = 0;
+
+ private:
+  friend class Scratch;
+
+  std::unique_ptr<cl::CommandQueue> queue_;
+  const DeviceInfo& device_;
+  Programs& programs_;
+  MemoryPool& pool_;
+  Control& control_;
+  Event last_mark_;  // while nothing has been enqueued after it
+  bool idle_ = true;
+};
+
+}  // namespace hoist::gpu

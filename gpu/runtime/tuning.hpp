@@ -1,0 +1,47 @@
+// The parameters that kernels are compiled with, for one device and precision.
+#pragma once
+
+#include <string>
+
+#include "gpu/runtime/device_info.hpp"
+
+namespace hoist::gpu {
+
+struct Tuning {
+  bool tensor = false;          // GEMM runs on the FP64 tensor cores; needs group_size 256 and gemm_item 8
+  bool inline_ptx = false;      // kernels may use PTX, and work-groups may wait for each other
+  Index group_size = 256;       // work-items in every work-group: 16, 64 or 256
+  Index gemm_item = 8;          // a work-item holds this many rows and columns of C: 4 or 8
+  Index gemm_depth = 8;         // the portable GEMM stages this much of k at a time: 4, 8 or 16
+  Index vector_columns = 32;    // a work-group of gemv or symv reads this many columns: 8, 16 or 32
+  double flops_per_byte = 1200;  // what GEMM computes while one byte crosses the bus
+
+  // A work-group computes a square of C with this side, in real numbers.
+  Index gemm_tile() const { return gemm_item * (group_size == 256 ? 16 : group_size == 64 ? 8 : 4); }
+  bool operator==(const Tuning&) const = default;
+};
+
+using Tunings = std::array<Tuning, all_precisions.size()>;
+
+// Packed operands are padded along k to a multiple of this, in real numbers.
+inline constexpr Index pack_depth = 16;
+
+// Rows that the substitution kernel solves at once, and the right-hand sides that one work-group takes.
+inline Index substitution_rows(const Tuning& tuning) { return std::max<Index>(tuning.group_size / 2, 16); }
+inline Index substitution_columns(const Tuning& tuning, Precision precision) {
+  return tuning.group_size / substitution_rows(tuning) * 16 / components(precision);
+}
+
+// Columns that the panel kernels of LU and QR, and the Cholesky kernel, factor at once.
+inline Index lu_width(const Tuning& tuning, Precision precision) {
+  return std::min<Index>(tuning.group_size / 4, precision == Precision::z ? 32 : 64);
+}
+inline Index qr_width(const Tuning& tuning) { return std::min<Index>(tuning.group_size / 4, 32); }
+inline Index cholesky_width(const Tuning& tuning) { return tuning.group_size / 4; }
+
+Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portable);
+
+// The compiler's options, which hand all of the above to the kernels as macros.
+std::string build_options(const DeviceInfo& device, Precision precision, const Tuning& tuning);
+
+}  // namespace hoist::gpu

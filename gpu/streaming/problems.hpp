@@ -1,0 +1,44 @@
+// The BLAS calls, as views of the caller's memory.
+#pragma once
+
+#include "gpu/view.hpp"
+
+namespace hoist {
+
+// C = alpha A B + beta C, on the stored part of C. At most one of A and C has a structure.
+//   gemm    none            symm, hemm   A mirrored        trmm   A triangular, and C is B
+//   gemmt   C triangular    syrk, herk   the same, and B is A transposed
+struct Product {
+  Scalar alpha;
+  HostView a;
+  HostView b;
+  Scalar beta;
+  HostView c;
+  bool both_ways = false;  // syr2k and her2k: the mirror image of alpha A B is added too
+
+  // The image of an operand, and of alpha, in the second term of such a product.
+  template <class Memory>
+  View<Memory> image(const View<Memory>& operand) const {
+    return operand.transposed().conjugated(c.diagonal == Diagonal::real);
+  }
+  Scalar image_alpha() const { return c.diagonal == Diagonal::real ? std::conj(alpha) : alpha; }
+
+  bool b_is_a_transposed() const { return b.transposed().same_entries(a) && a.part == Part::all; }
+  Product transposed() const { return {alpha, b.transposed(), a.transposed(), beta, c.transposed(), both_ways}; }
+};
+
+// B = alpha inverse(A) B for a triangular A.
+struct Solve {
+  Scalar alpha;
+  HostView a;
+  HostView b;
+};
+
+// y = alpha A x + beta y. The vectors are columns; one with a negative increment lies in memory last entry first.
+struct VectorProduct {
+  Product product;
+  bool x_reversed = false;
+  bool y_reversed = false;
+};
+
+}  // namespace hoist

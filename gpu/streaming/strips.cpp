@@ -1,0 +1,45 @@
+#include "gpu/streaming/strips.hpp"
+
+namespace hoist::gpu {
+
+Mirrored mirror_of(Session& session, const HostView& host) { return {host, session.mirror(host)}; }
+
+Index strip_width(const HostView& matrix, Index count) {
+  constexpr Index unit = 256;
+  constexpr Index smallest_bytes = 2 << 20;
+  const Index column_bytes = std::max<Index>(matrix.rows, 1) * size_of(matrix.precision);
+  return round_up(std::max(ceil_div(matrix.cols, count), ceil_div(smallest_bytes, column_bytes)), unit);
+}
+
+Strips::Strips(Session& session, Range columns, Index width, const std::vector<Mirrored>& inputs) : session_(session) {
+  for_each_range(columns, width, [&](Range strip) {
+    Upload last;
+    for (const auto& [host, device] : inputs) {
+      if (Upload upload = session.upload(host.col_block(strip), device.col_block(strip))) last = std::move(upload);
+    }
+    strips_.emplace_back(strip, last);
+  });
+}
+
+void Strips::run(const std::function<void(Stream&, Range)>& compute, const Mirrored& output, Index* columns_written) {
+  if (strips_.size() > 1) session_.side.wait(session_.main.mark());
+  Stream* stream = &session_.main;
+  for (const auto& [strip, upload] : strips_) {
+    stream->wait(session_.arrival(upload));
+    compute(*stream, strip);
+    session_.download(output.device.col_block(strip), output.host.col_block(strip), stream->mark(), columns_written);
+    stream = stream == &session_.main ? &session_.side : &session_.main;
+  }
+}
+
+void transform_columns(Session& session, const HostView& b,
+                       const std::function<void(Stream&, const DeviceView&)>& transform, Index* columns_written) {
+  // Each strip repeats a chain of small launches as long as B is tall, so a tall B gets few strips.
+  const Index count = std::clamp<Index>(6 * b.cols / std::max<Index>(b.rows, 1), 2, 24);
+  const Mirrored mirrored = mirror_of(session, b);
+  Strips(session, {0, b.cols}, strip_width(b, count), {mirrored})
+      .run([&](Stream& stream, Range strip) { transform(stream, mirrored.device.col_block(strip)); }, mirrored,
+           columns_written);
+}
+
+}  // namespace hoist::gpu

@@ -1,0 +1,40 @@
+// Columns that do not depend on each other flow through the device in strips: while one is computed, the next goes up
+// and the last comes down. Strips alternate between the streams, so that one fills the gaps that the other leaves.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "gpu/runtime/session.hpp"
+
+namespace hoist::gpu {
+
+// A matrix of the caller's and its place on the device.
+struct Mirrored {
+  HostView host;
+  DeviceView device;
+};
+
+Mirrored mirror_of(Session& session, const HostView& host);
+
+// The width that cuts a matrix into about `count` strips, unless these would be too small to be worth their launches.
+Index strip_width(const HostView& matrix, Index count);
+
+class Strips {
+ public:
+  // Asks for the uploads, behind any that were asked for before.
+  Strips(Session& session, Range columns, Index width, const std::vector<Mirrored>& inputs);
+
+  // Computes each strip, after the main stream's work so far, and downloads it from `output`.
+  void run(const std::function<void(Stream&, Range)>& compute, const Mirrored& output, Index* columns_written);
+
+ private:
+  Session& session_;
+  std::vector<std::pair<Range, Upload>> strips_;
+};
+
+// B = transform(B), for a transform that treats each column by itself.
+void transform_columns(Session& session, const HostView& b,
+                       const std::function<void(Stream&, const DeviceView&)>& transform, Index* columns_written);
+
+}  // namespace hoist::gpu

@@ -1,0 +1,141 @@
+// The one GEMM: `pack` turns any two views into real operands of a single layout, and `gemm` multiplies them.
+//
+// Both operands are seen as (rows, k), so the right one arrives transposed. A packed operand is [tile][slab], where a
+// slab is TILE rows by PACK_DEPTH of k, padded with zeros. A complex entry x + iy becomes the block (x -y; y x) on the
+// left and the column (x; y) on the right, so that their real product is the complex one with its parts interleaved.
+//
+// An inner product file provides
+//   Packed, slab_place   the type of packed numbers, and the (row, k) of each position in a slab
+//   Stages, start_stages its local memory
+//   inner_product        which adds the product of two runs of slabs to a work-item's ITEM by ITEM sums
+//   item_row, item_col   where in the tile those lie; rows come in adjacent pairs
+
+#include "control.cl"
+#include "gemm_portable.cl"
+#include "gemm_tensor.cl"
+#include "matrix.cl"
+
+#define SLAB (TILE * PACK_DEPTH)
+#define SLAB_DEPTH (PACK_DEPTH / COMPONENTS)
+#define LEFT_ROWS (TILE / COMPONENTS)
+// Tiles are taken in bands of this many rows, so that those in progress share their operands in the cache.
+#define BAND 12
+
+// `stride` counts the slabs from one tile to the next.
+#define PACKED(p) __global Packed *p##_data, const long p##_first, const long p##_stride
+#define SLAB_AT(p, tile, slab) (p##_data + (p##_first + (tile)*p##_stride + (slab)) * SLAB)
+
+INLINE uint count_of(long size, int unit) { return (size + unit - 1) / unit; }
+
+// The slabs in which rows [first, first + count) of an operand are not all zero.
+INLINE int2 nonzero_slabs(const Layout a, long first, int count) {
+  long begin = 0, end = a.cols;
+  if (is_triangular(a) && a.part == PART_LOWER) end = clamp(first + count + a.shift, 0L, end);
+  if (is_triangular(a) && a.part == PART_UPPER) begin = clamp(first + a.shift, 0L, end);
+  return (int2)((int)(begin / SLAB_DEPTH), (int)count_of(end, SLAB_DEPTH));
+}
+
+// Returns whether the entries that this work-item packed are finite.
+INLINE bool pack_slab(MATRIX(a), PACKED(to), const bool is_left, uint index) {
+  const int tile_rows = is_left ? LEFT_ROWS : TILE;
+  const uint slabs = count_of(a.cols, SLAB_DEPTH);
+  const long tile = index / slabs;
+  const int slab = index % slabs;
+  const int2 needed = nonzero_slabs(a, tile * tile_rows, tile_rows);
+  if (slab < needed.x || slab >= needed.y) return true;
+
+  T entries[SLAB / GROUP];
+  UNROLL for (int e = 0; e < SLAB / GROUP; ++e) {
+    const int2 place = slab_place(is_left, e * GROUP + item_id());
+    entries[e] = element(PASS(a), tile * tile_rows + place.x / (TILE / tile_rows),
+                         (long)slab * SLAB_DEPTH + place.y / COMPONENTS);
+  }
+  bool finite = true;
+  UNROLL for (int e = 0; e < SLAB / GROUP; ++e) {
+    const int2 place = slab_place(is_left, e * GROUP + item_id());
+    const bool odd_row = IS_COMPLEX && is_left && place.x % 2, odd_k = IS_COMPLEX && place.y % 2;
+    const Real imaginary = is_left && odd_k ? -imag_part(entries[e]) : imag_part(entries[e]);
+    SLAB_AT(to, tile, slab)[e * GROUP + item_id()] = odd_row == odd_k ? real_part(entries[e]) : imaginary;
+    finite &= is_finite(entries[e]);
+  }
+  return finite;
+}
+
+// One work-group a slab: the first `left_groups` pack a, and the others b.
+KERNEL pack(MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), const long left_groups, CONTROL) {
+  // The zeros that fill one operand's triangle would turn an Inf or NaN of the other into NaNs where none belong.
+  const uint group = get_group_id(0);
+  if (group < left_groups) {
+    if (!pack_slab(PASS(a), left_data, left_first, left_stride, true, group) && is_triangular(b)) {
+      raise_alarm(PASS_CONTROL);
+    }
+  } else if (!pack_slab(PASS(b), right_data, right_first, right_stride, false, group - left_groups) &&
+             is_triangular(a)) {
+    raise_alarm(PASS_CONTROL);
+  }
+}
+
+// Old values are read some columns at a time, to have many reads in flight.
+#define BATCH 4
+
+INLINE void update_tile(T alpha, Packed sum[ITEM][ITEM], T beta, MATRIX(c), long row, long col, const bool interior) {
+  UNROLL for (int first = 0; first < ITEM; first += BATCH) {
+    T old[BATCH][ITEM / COMPONENTS];
+    UNROLL for (int pass = 0; pass < 2; ++pass) {
+      UNROLL for (int j = 0; j < BATCH; ++j) {
+        UNROLL for (int i = 0; i < ITEM / COMPONENTS; ++i) {
+          const long r = row + item_row(i * COMPONENTS) / COMPONENTS, s = col + item_col(first + j);
+          const bool wanted = interior || (r < c.rows && s < c.cols && is_stored(c, r, s));
+          if (pass == 0) {
+            old[j][i] = wanted && !is_zero(beta) ? load(PASS(c), r, s) : ZERO;
+          } else if (wanted) {
+            const T product = make(sum[i * COMPONENTS][first + j], sum[i * COMPONENTS + COMPONENTS - 1][first + j]);
+            store(PASS(c), r, s, blend(alpha, product, beta, old[j][i]));
+          }
+        }
+      }
+    }
+  }
+}
+
+// C = alpha A B + beta C on the stored part of C. `a` and `b` are the views that were packed. The groups along the
+// first dimension share the tiles. Along the second they split k, each writing a C of its own, `split_stride` apart.
+KERNEL gemm(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), const T beta, MATRIX(c),
+            const long split_stride) {
+  __local Stages stages __attribute__((aligned(128)));
+  start_stages(&stages);
+  uint turn = 0;
+
+  const uint tile_rows = count_of(c.rows, LEFT_ROWS), tile_cols = count_of(c.cols, TILE);
+  const int split = get_group_id(1), share = count_of(count_of(a.cols, SLAB_DEPTH), get_num_groups(1));
+  for (uint index = get_group_id(0); index < tile_rows * tile_cols; index += get_num_groups(0)) {
+    const uint band = index / (BAND * tile_cols) * BAND, height = min((uint)BAND, tile_rows - band);
+    const uint in_band = index - band * tile_cols;
+    // From the bottom up, since under a lower triangle those tiles take longest.
+    const long tile_row = a.part == PART_UPPER ? band + in_band % height : tile_rows - 1 - band - in_band % height;
+    const long tile_col = in_band / height;
+    const long row = tile_row * LEFT_ROWS, col = tile_col * TILE;
+
+    const int2 of_a = nonzero_slabs(a, row, LEFT_ROWS), of_b = nonzero_slabs(b, col, TILE);
+    const int begin = max(max(of_a.x, of_b.x), split * share), end = min(min(of_a.y, of_b.y), (split + 1) * share);
+    const bool wanted = any_stored(c, row, col, LEFT_ROWS, TILE);
+    const int slabs = wanted ? max(end - begin, 0) : 0;
+
+    Packed sum[ITEM][ITEM];
+    UNROLL for (int i = 0; i < ITEM; ++i) {
+      UNROLL for (int j = 0; j < ITEM; ++j) sum[i][j] = 0;
+    }
+    inner_product(&stages, &turn, SLAB_AT(left, tile_row, begin), SLAB_AT(right, tile_col, begin), slabs,
+                  min((c.rows - row) * COMPONENTS, (long)TILE), min(c.cols - col, (long)TILE), sum);
+
+    const bool unchanged = slabs == 0 && is_zero(beta - ONE) && c.diagonal != DIAGONAL_REAL;
+    if (!wanted || unchanged) continue;
+    __global T* own = c_data + split * split_stride;
+    if (row + LEFT_ROWS <= c.rows && col + TILE <= c.cols && is_stored(c, row, col + TILE - 1) &&
+        is_stored(c, row + LEFT_ROWS - 1, col)) {
+      update_tile(alpha, sum, beta, own, c, row, col, true);
+    } else {
+      update_tile(alpha, sum, beta, own, c, row, col, false);
+    }
+  }
+}
