@@ -130,4 +130,13 @@ Real frobenius_norm(const Dense& a) {
   return std::sqrt(squares);
 }
 
+Dense product(const Dense& a, const Dense& b) {
+  Dense c(a.rows(), b.columns());
+  for (int j = 0; j < c.columns(); ++j) {
+    const Column column = times(a, column_of(b, j));
+    for (int i = 0; i < c.rows(); ++i) c(i, j) = Value(column[i].real, column[i].imag);
+  }
+  return c;
+}
+
 }  // namespace hoist::test

@@ -24,4 +24,7 @@ void expect_normwise_zero(Precision p, long double scale, std::initializer_list<
 
 long double frobenius_norm(const Dense& a);
 
+// Each entry is rounded once.
+Dense product(const Dense& a, const Dense& b);
+
 }  // namespace hoist::test

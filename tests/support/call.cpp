@@ -115,20 +115,26 @@ int call_c(void* library, Precision p, const std::string& symbol, Arguments argu
 
 void accept_routes(const std::string& routes) { accepted_routes = routes; }
 
-void blas(Api api, Precision p, const std::string& family, Arguments arguments) {
-  if (api == Api::fortran) {
-    call_fortran(hoist_library(), p, family, std::move(arguments));
-  } else {
-    arguments.insert(arguments.begin(), api == Api::cblas_row_major ? cblas_row_major : cblas_column_major);
-    call_c(hoist_library(), p, "cblas_" + routine_name(p, family), std::move(arguments));
-  }
-  check_route(p, family, api == Api::fortran ? "fortran" : "cblas");
+Layout suited_to(Library library, Layout layout) {
+  layout.fenced = library == Library::hoist && accepted_routes == "device";
+  return layout;
 }
 
-int lapack(Precision p, const std::string& family, Arguments arguments) {
+void blas(Api api, Precision p, const std::string& family, Arguments arguments, Library library) {
+  void* const handle = library == Library::hoist ? hoist_library() : openblas_library();
+  if (api == Api::fortran) {
+    call_fortran(handle, p, family, std::move(arguments));
+  } else {
+    arguments.insert(arguments.begin(), api == Api::cblas_row_major ? cblas_row_major : cblas_column_major);
+    call_c(handle, p, "cblas_" + routine_name(p, family), std::move(arguments));
+  }
+  if (library == Library::hoist) check_route(p, family, api == Api::fortran ? "fortran" : "cblas");
+}
+
+int lapack(Precision p, const std::string& family, Arguments arguments, Library library) {
   int info = -999;
   arguments.emplace_back(&info);
-  blas(Api::fortran, p, family, std::move(arguments));
+  blas(Api::fortran, p, family, std::move(arguments), library);
   return info;
 }
 

@@ -43,6 +43,8 @@ Argument side(char letter);
 
 enum class Api { fortran, cblas_column_major, cblas_row_major };
 
+enum class Library { hoist, openblas };
+
 // Handles for dlsym. Hoist is loaded globally, so OpenBLAS calls back into it as it does under LD_PRELOAD.
 void* hoist_library();
 void* openblas_library();
@@ -57,9 +59,12 @@ int call_c(void* library, Precision p, const std::string& symbol, Arguments argu
 // Sets the routes that blas() and lapack() accept, as in "device|mixed". Each case starts with "device".
 void accept_routes(const std::string& routes);
 
-// These call Hoist and check the route in the log. lapack() appends the INFO argument and returns its value.
-void blas(Api api, Precision p, const std::string& family, Arguments arguments);
-int lapack(Precision p, const std::string& family, Arguments arguments);
+// The layout, without its fences if the call may run on the CPU.
+Layout suited_to(Library library, Layout layout);
+
+// For Hoist, these check the route in the log. lapack() appends the INFO argument and returns its value.
+void blas(Api api, Precision p, const std::string& family, Arguments arguments, Library library = Library::hoist);
+int lapack(Precision p, const std::string& family, Arguments arguments, Library library = Library::hoist);
 
 // The log line of the latest blas() or lapack() call.
 const LoggedCall& checked_call();

@@ -66,7 +66,16 @@ Dense random_positive_definite(Precision p, int n) {
 
 Dense random_triangles(Precision p, int n) {
   Dense a = scaled(p, 1 / std::sqrt(n), random_dense(p, n, n));
-  for (int i = 0; i < n; ++i) a(i, i) = p.round(random_value(p) + pick({-2.0, 2.0}));
+  for (int i = 0; i < n; ++i) a(i, i) = p.round(random_value(p) + pick({-3.0, 3.0}));
+  return a;
+}
+
+Dense random_invertible(Precision p, int n) {
+  Dense a = random_triangles(p, n);
+  for (int j = 0; j < n; ++j) {
+    const int other = random_int(j, n - 1);
+    for (int i = 0; i < n; ++i) std::swap(a(i, j), a(i, other));
+  }
   return a;
 }
 
@@ -115,6 +124,13 @@ Dense mirrored(Dense a, char uplo, char trans) {
   }
   return a;
 }
+
+Dense with_nan_imaginary_diagonal(Dense a) {
+  for (int i = 0; i < a.rows(); ++i) a(i, i).imag(NAN);
+  return a;
+}
+
+bool is_finite(Value value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
 
 bool same_bits(const Dense& a, const Dense& b) {
   return a.rows() == b.rows() && a.columns() == b.columns() &&

@@ -54,6 +54,9 @@ T pick(std::initializer_list<T> choices) {
   return choices.begin()[random_int(0, static_cast<int>(choices.size()) - 1)];
 }
 
+// Well conditioned, but only pivoting finds that out.
+Dense random_invertible(Precision p, int n);
+
 Dense identity(int rows, int columns);
 Dense op(char trans, const Dense& a);  // 'N', 'T' or 'C'
 Dense block(const Dense& a, int row, int column, int rows, int columns);
@@ -61,6 +64,8 @@ Dense scaled(Precision p, Value factor, Dense a);
 Dense triangular(Dense a, char uplo, char diag = 'N');
 // The symmetric ('T') or Hermitian ('C') matrix that a triangle stands for.
 Dense mirrored(Dense a, char uplo, char trans);
+Dense with_nan_imaginary_diagonal(Dense a);
+bool is_finite(Value value);
 bool same_bits(const Dense& a, const Dense& b);
 
 }  // namespace hoist::test

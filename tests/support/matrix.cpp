@@ -22,14 +22,15 @@ Matrix::Matrix(Precision p, const Dense& values, Part part, Layout layout)
   const int length = row_major_ ? columns_ : rows_;
   ld_ = std::max(length, 1) + layout.padding;
   const std::size_t elements = static_cast<std::size_t>(ld_) * std::max(lines() - 1, 0) + length;
-  const std::size_t bytes = elements * p.bytes() + layout.slack;
+  const std::size_t bytes = elements * p.bytes() + layout.slack + (layout.fenced ? 0 : page);
   const std::size_t mapped = (bytes / page + 3) * page;
   void* start = mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   CHECK(start != MAP_FAILED, "cannot map %zu bytes", mapped);
   mapping_ = {static_cast<std::byte*>(start), static_cast<std::byte*>(start) + mapped};
   data_ = mapping_.end - page - bytes;
 
-  for (int line = 0; line < lines(); ++line) {
+  if (!layout.fenced) readable_.push_back(mapping_);
+  for (int line = 0; layout.fenced && line < lines(); ++line) {
     const Span stored = stored_span(line);
     if (stored.begin == stored.end) continue;
     const Span pages{page_start(stored.begin), page_start(stored.end + page - 1)};
@@ -53,6 +54,8 @@ Matrix::~Matrix() { munmap(mapping_.begin, mapping_.end - mapping_.begin); }
 void Matrix::freeze() const {
   for (const Span& span : readable_) mprotect(span.begin, span.end - span.begin, PROT_READ);
 }
+
+void Matrix::hide() const { mprotect(mapping_.begin, mapping_.end - mapping_.begin, PROT_NONE); }
 
 Dense Matrix::read() const {
   expect_poison_intact();

@@ -12,6 +12,8 @@ struct Layout {
   int padding = 3;  // the leading dimension minus the least one allowed
   bool row_major = false;
   int slack = 0;  // bytes between the last element and the end of its page; an odd number misaligns the operand
+  // OpenBLAS's kernels read a little too far, so an operand that may reach them gets NaN in place of unreadable pages.
+  bool fenced = true;
 };
 
 // Only the elements of `part` are stored. Every page without one is unreadable, which costs no memory, so the padding
@@ -25,8 +27,9 @@ class Matrix {
   void* data() const { return data_; }
   int ld() const { return ld_; }
 
-  // Makes the operand read-only.
+  // These make the operand read-only, and unreadable.
   void freeze() const;
+  void hide() const;
 
   // The stored part, with zeros elsewhere. Fails the case if anything else was written.
   Dense read() const;
