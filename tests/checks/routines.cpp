@@ -183,6 +183,7 @@ Output check_lapack(const Lapack& lapack, const std::string& routine, Shape shap
 Output check_routine(Precision p, const std::string& routine, Shape shape) {
   if (is_among(lapack_routines(), routine)) return check_lapack(random_lapack(p), routine, shape);
   Level3 call = random_level3(p, routine, shape.m, shape.n, shape.k);
+  call.beta = -0.5;  // so that a part which is computed twice shows
   // The smaller dimension is the square operand's, so that a long shape stays cheap.
   if (shape.m != shape.n) call.side = shape.m < shape.n ? 'L' : 'R';
   return {0, check_level3(p, call)};

@@ -1,9 +1,8 @@
 #include <cstdio>
 
-#include "tests/support/dense.hpp"
+#include "tests/support/call.hpp"
 #include "tests/support/files.hpp"
-#include "tests/support/log.hpp"
-#include "tests/support/test.hpp"
+#include "tests/support/process.hpp"
 
 namespace hoist::test {
 namespace {
@@ -19,21 +18,40 @@ int run_as_child(const std::string& name, const Words& arguments) {
   return 2;
 }
 
-bool matches(const std::string& name, const Words& patterns) {
+CHILD(one_call) {
+  const Matrix one({'s'}, Dense(1, 1, 1));
+  const Matrix result({'s'}, Dense(1, 1));
+  call_fortran(hoist_library(), {'s'}, "gemm", {'N', 'N', 1, 1, 1, Value(1), one, 1, one, 1, Value(0), result, 1});
+}
+
+int print_device() {
+  const std::string log = expect_success(run_child("one_call", {}, forced())).err;
+  expect_routes(log, "sgemm");
+  std::puts(split_lines(log.substr(log.find("device=")))[0].c_str());
+  return 0;
+}
+
+bool matches(const std::string& name, const Words& patterns, bool exactly) {
   for (const std::string& pattern : patterns) {
-    if (name.find(pattern) != std::string::npos) return true;
+    if (exactly ? name == pattern : contains(name, pattern)) return true;
   }
   return patterns.empty();
 }
 
 int run_selected(const Words& words) {
+  setenv("HOIST_DEVICE", "cpu", 0);
+  setenv("XDG_CACHE_HOME", tree_file("test-cache").c_str(), 1);
   bool list = false;
+  bool exactly = false;
   int shard = 1;
   int shards = 1;
   Words patterns;
   for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "--device") return print_device();
     if (words[i] == "--list") {
       list = true;
+    } else if (words[i] == "--exact") {
+      exactly = true;
     } else if (words[i] == "--shard") {
       CHECK(++i < words.size() && std::sscanf(words[i].c_str(), "%d/%d", &shard, &shards) == 2 && shards > 0,
             "--shard takes I/N");
@@ -44,15 +62,13 @@ int run_selected(const Words& words) {
   std::vector<Case> selected;
   int position = 0;
   for (const Case& each : cases()) {
-    if (matches(each.name, patterns) && position++ % shards == shard - 1) selected.push_back(each);
+    if (matches(each.name, patterns, exactly) && position++ % shards == shard - 1) selected.push_back(each);
   }
   CHECK(!selected.empty(), "no case is selected");
   if (list) {
     for (const Case& each : selected) std::puts(each.name.c_str());
     return 0;
   }
-  setenv("HOIST_DEVICE", "cpu", 0);
-  setenv("XDG_CACHE_HOME", tree_file("test-cache").c_str(), 1);
   setenv("HOIST_THRESHOLD", "0", 1);
   capture_log();
   return run_cases(selected) == 0 ? 0 : 1;

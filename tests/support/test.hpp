@@ -1,6 +1,7 @@
 // Declaring and checking CMocka cases. main() comes from the support library:
 //
-//   test_NAME [--list] [--shard I/N] [PATTERN...]     runs the cases whose names contain a pattern
+//   test_NAME [--list] [--shard I/N] [--exact] [PATTERN...]   runs the cases whose names contain a pattern
+//   test_NAME --device                                        names the device that they would use
 //
 // Before any case runs, it forces every call of this process onto the device and sends the log to a file (log.hpp).
 #pragma once

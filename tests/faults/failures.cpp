@@ -1,0 +1,157 @@
+// A device that fails at any point loses nothing: the CPU finishes the call, and one line says why.
+#include <cstdio>
+
+#include "tests/checks/routines.hpp"
+#include "tests/faults/interposer.hpp"
+#include "tests/support/process.hpp"
+
+namespace hoist::test {
+namespace {
+
+constexpr int allocation_failure = -4;  // CL_MEM_OBJECT_ALLOCATION_FAILURE
+constexpr int out_of_resources = -5;    // CL_OUT_OF_RESOURCES
+
+struct Problem {
+  Precision p;
+  std::string routine;
+  Shape shape;
+};
+
+// One routine of each family that overwrites its input.
+std::vector<Problem> small_problems() {
+  const Shape shape{9, 7, 3};
+  std::vector<Problem> problems;
+  for (const char* routine : {"gemm", "symm", "syr2k", "syrk", "trmm", "trsm"})
+    problems.push_back({{}, routine, shape});
+  for (const std::string& routine : lapack_routines()) problems.push_back({{}, routine, shape});
+  for (std::size_t i = 0; i < problems.size(); ++i) problems[i].p = precisions[i % precisions.size()];
+  return problems;
+}
+
+// The same flags and operands each time, so that a position always means the same call.
+void solve(const Problem& problem, const opencl::Fault& fault) {
+  accept_routes(fault.position < 0 ? "device" : "device|mixed|cpu");
+  seed_random(text("%s%d", problem.routine.c_str(), problem.shape.m));
+  opencl::inject(fault);
+  check_routine(problem.p, problem.routine, problem.shape);
+}
+
+void check_next_call(Precision p, const char* routes) {
+  accept_routes(routes);
+  check_routine(p, "gemm", {9, 9, 9});
+}
+
+CHILD(fail_once) {
+  const auto number = [&](int i) { return std::atoi(arguments[i].c_str()); };
+  const Problem problem{{arguments[0][0]}, arguments[1], {number(2), number(3), number(4)}};
+  capture_log();
+  check_next_call(problem.p, "device");
+  solve(problem, {arguments[5].c_str(), number(6), out_of_resources, number(7) != 0});
+  if (!opencl::fault_has_struck()) return;
+  std::printf("%s", checked_call()["route"].c_str());
+  check_next_call(problem.p, "cpu");
+  CHECK(checked_call()["reason"] == "failed", "%s", checked_call().line.c_str());
+}
+
+// Once given up, a device stays so, which takes a process for each position. Returns the route, or nothing if the call
+// did not get as far as the fault.
+std::string route_after(const Problem& problem, const opencl::Fault& fault) {
+  const auto [m, n, k] = problem.shape;
+  const Words arguments{{problem.p.letter},
+                        problem.routine,
+                        text("%d", m),
+                        text("%d", n),
+                        text("%d", k),
+                        fault.function,
+                        text("%d", fault.position),
+                        text("%d", fault.only_in_status)};
+  std::string context = "test_faults --child fail_once";
+  for (const std::string& argument : arguments) context += " '" + argument + "'";
+  set_context(context);
+  const Outcome outcome = expect_success(run_child("fail_once", arguments, {"HOIST_THRESHOLD=0"}));
+  const Words lines = warnings(outcome.err);
+  CHECK(outcome.out.empty() ? lines.empty() : lines.size() == 1 && contains(lines[0], "out of resources"),
+        "expected one line that names the cause: %s", outcome.describe().c_str());
+  return outcome.out;
+}
+
+// Every position in the full suite, and otherwise a few that are spread over the call.
+void fail_at_each_call(const Problem& problem, opencl::Fault fault, int quick_positions) {
+  solve(problem, fault);
+  const int calls = opencl::calls_counted();
+  const int step = exhaustive() ? 1 : (calls + quick_positions - 1) / quick_positions;
+  bool cpu_took_over = false;
+  for (fault.position = calls - 1 - random_int(0, step - 1); fault.position >= 0; fault.position -= step) {
+    const std::string route = route_after(problem, fault);
+    cpu_took_over |= route == "mixed" || route == "cpu";
+  }
+  CHECK(cpu_took_over, "none of the faults sent %s to the CPU", problem.routine.c_str());
+}
+
+void fail_during_download(const std::vector<Problem>& problems) {
+  for (const Problem& problem : problems) {
+    fail_at_each_call(problem, {.function = "Read", .only_in_status = true}, 3);
+  }
+}
+
+TEST(an_error_from_any_call_loses_nothing) {
+  for (const Problem& problem : small_problems()) fail_at_each_call(problem, {}, 4);
+}
+
+TEST(an_error_that_shows_only_in_an_events_status_loses_nothing) {
+  for (const Problem& problem : small_problems()) fail_at_each_call(problem, {.only_in_status = true}, 3);
+}
+
+// These outputs are several pieces of 4 MiB, so some have reached the caller when the device dies.
+TEST(a_product_or_solve_that_fails_during_its_download_is_finished) {
+  fail_during_download({{{'z'}, "gemm", {900, 1000, 4}},
+                        {{'z'}, "her2k", {1200, 1200, 2}},
+                        {{'d'}, "symm", {60000, 24, 0}},
+                        {{'z'}, "trmm", {20, 40000, 0}},
+                        {{'d'}, "trmm", {60000, 24, 0}},
+                        {{'d'}, "trsm", {24, 60000, 0}},
+                        {{'z'}, "trsm", {40000, 20, 0}}});
+}
+
+TEST(a_factorisation_that_fails_during_its_download_is_finished) {
+  fail_during_download({{{'z'}, "getrf", {40000, 20, 1}},
+                        {{'z'}, "getrf", {20, 40000, 1}},
+                        {{'z'}, "geqrf", {40000, 20, 1}},
+                        {{'z'}, "gelqf", {40000, 20, 1}},
+                        {{'z'}, "geqrf", {20, 40000, 1}},
+                        {{'d'}, "potrf", {1300, 1300, 1}},
+                        {{'z'}, "potrf", {800, 800, 1}}});
+}
+
+TEST(a_solver_that_fails_during_its_download_is_finished) {
+  std::vector<Problem> problems{{{'z'}, "gels", {40000, 20, 1}}};
+  for (const char* routine : {"getrs", "gesv", "potrs", "posv", "trtrs", "ormqr", "gels"}) {
+    problems.push_back({{'z'}, routine, {20, 20, 30000}});
+  }
+  fail_during_download(problems);
+}
+
+TEST(an_inverse_or_q_that_fails_during_its_download_is_finished) {
+  std::vector<Problem> problems{{{'z'}, "orgqr", {40000, 20, 1}}};
+  for (const char* routine : {"getri", "potri", "trtri", "lauum"})
+    problems.push_back({{'d'}, routine, {1000, 1000, 1}});
+  fail_during_download(problems);
+}
+
+// The device outlives these, so one process can try every position.
+TEST(a_failed_allocation_at_any_call_loses_nothing_and_keeps_the_device) {
+  for (const Problem& problem : small_problems()) {
+    for (const char* function : {"clEnqueueNDRangeKernel", "clEnqueueWrite", "clEnqueueRead"}) {
+      int position = 0;
+      do {
+        solve(problem, {function, position++, allocation_failure});
+      } while (opencl::fault_has_struck());
+      CHECK(position > 1, "%s was never called", function);
+      expect_route(checked_call(), "device");
+    }
+  }
+  opencl::inject({});
+}
+
+}  // namespace
+}  // namespace hoist::test

@@ -1,0 +1,64 @@
+// Unchanged programs, by each of the three ways in.
+#include "tests/support/files.hpp"
+#include "tests/support/log.hpp"
+#include "tests/support/process.hpp"
+
+namespace hoist::test {
+namespace {
+
+std::string preload() { return "LD_PRELOAD=" + tree_file("lib/libhoist.so"); }
+
+void expect_on_device(const Outcome& outcome, const Words& routines) {
+  CHECK(warnings(outcome.err).empty(), "%s", outcome.describe().c_str());
+  for (const std::string& routine : routines) {
+    int on_device = 0;
+    for (const LoggedCall& call : logged_calls(outcome.err, routine)) {
+      if (call["reason"] == "trivial") continue;
+      expect_route(call, "device");
+      ++on_device;
+    }
+    CHECK(on_device > 0, "%s never ran on the device: %s", routine.c_str(), outcome.describe().c_str());
+  }
+}
+
+void expect_session(const Words& command, const std::string& way_in, const Words& routines) {
+  const Outcome outcome = expect_success(run({.words = command, .environment = forced({way_in})}));
+  CHECK(outcome.out == "all results are right\n", "%s", outcome.describe().c_str());
+  expect_on_device(outcome, routines);
+}
+
+void expect_octave(const std::string& way_in) {
+  expect_session({"octave-cli", "--no-init-file", "--no-history", "--quiet", test_file("session.m")}, way_in,
+                 {"dgemm", "sgemm", "zgemm", "dsyrk", "dgetrf", "dgetrs", "dgetri", "dpotrf", "dpotrs", "dpotri",
+                  "dtrtrs", "dgeqrf", "dorgqr"});
+}
+
+void expect_r(const std::string& way_in) {
+  expect_session({"Rscript", "--vanilla", test_file("session.R")}, way_in,
+                 {"dgemm", "zgemm", "dsyrk", "dgesv", "dpotrf", "dtrsm", "dpotri"});
+}
+
+TEST(octave_with_hoist_preloaded) { expect_octave(preload()); }
+
+TEST(octave_with_hoist_as_provider) { expect_octave("LD_LIBRARY_PATH=" + tree_file("lib/hoist")); }
+
+TEST(r_with_hoist_preloaded) { expect_r(preload()); }
+
+// Debian's R puts this variable, and not LD_LIBRARY_PATH, ahead of the system's BLAS.
+TEST(r_with_hoist_as_provider) { expect_r("R_LD_LIBRARY_PATH=" + tree_file("lib/hoist") + ":/usr/lib/R/lib"); }
+
+TEST(numpy_with_hoist_preloaded) {
+  expect_session({"/usr/bin/python3", "-I", test_file("session.py")}, preload(),
+                 {"dgemm", "sgemm", "zgemm", "dsyrk", "dgesv", "dgetrf", "dpotrf", "dgeqrf", "dorgqr"});
+}
+
+TEST(fortran_relinked_with_hoist_alone) {
+  const std::string program = test_file("relinked_fortran");
+  const std::string needed = expect_success(run({{"readelf", "--dynamic", program}})).out;
+  CHECK(contains(needed, "[libhoist.so") && !contains(needed, "blas.so") && !contains(needed, "lapack.so"), "%s",
+        needed.c_str());
+  expect_on_device(expect_success(run({{program, "200"}, forced()})), {"dgemm", "sgemm", "strmm", "sgetrf"});
+}
+
+}  // namespace
+}  // namespace hoist::test
