@@ -49,7 +49,8 @@ void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b,
   };
   if (splits == 1) return launch(alpha, beta, c);
   const Scratch shares(stream, c.precision, c.rows, c.cols * splits);
-  const DeviceView first = shares.col_block({0, c.cols}).like(c);
+  DeviceView first = shares.col_block({0, c.cols}).like(c);
+  first.diagonal = Diagonal::stored;  // a Hermitian diagonal is only real once alpha has been applied
   launch(1, 0, first);
   combine(stream, alpha, first, splits, c.rows * c.cols, beta, c);
 }
