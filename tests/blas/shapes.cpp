@@ -85,7 +85,8 @@ TEST_EACH_PRECISION(one_dimension_spans_several_strips) {
 
 TEST_EACH_PRECISION(small_output_with_very_long_k) {
   for (const std::string& routine : level3_routines(p)) {
-    const Level3 call = random_level3(p, routine, 9, 7, on_gpu() ? 300007 : 20011);
+    Level3 call = random_level3(p, routine, 9, 7, on_gpu() ? 300007 : 20011);
+    if (routine == "her2k") call.alpha = {0.5, -0.75};  // mixes the imaginary part of a diagonal sum into the real one
     if (!call.has_side()) check_level3(p, call);
   }
 }

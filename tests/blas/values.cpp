@@ -117,9 +117,10 @@ TEST_EACH_PRECISION(alpha_and_beta_of_zero_and_one) {
 }
 
 TEST_EACH_PRECISION(empty_products_only_scale) {
-  accept_routes("cpu");
   for (const std::string& routine : level3_routines(p)) {
+    accept_routes("cpu");
     check_level3(p, random_level3(p, routine, 5, 0, 4));
+    accept_routes("device|cpu");
     const Level3 call = random_level3(p, routine, 5, 6, 0);
     if (!call.has_side()) check_level3(p, call);
   }
