@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/bench/contender.hpp"
+#include "cli/check.hpp"
+#include "cli/summary.hpp"
 #include "cli/system/progress.hpp"
 
 namespace hoist::cli {
@@ -17,6 +19,34 @@ void add_unless_empty(Json& object, const char* key, const std::string& text) {
 }
 
 }  // namespace
+
+std::string to_json(const Summary& summary) {
+  Json routines = Json::array();
+  for (const auto& [routine, totals] : summary.routines) {
+    routines.push_back({{"routine", routine},
+                        {"device_calls", totals.device_calls},
+                        {"device_seconds", totals.device_seconds},
+                        {"cpu_calls", totals.cpu_calls},
+                        {"cpu_seconds", totals.cpu_seconds},
+                        {"saved_seconds", totals.saved_seconds},
+                        {"large_on_cpu", totals.large_on_cpu}});
+  }
+  return dump({{"devices", summary.devices}, {"routines", routines}}) + '\n';
+}
+
+std::string to_json(const std::vector<Findings>& list, const std::string& device) {
+  Json document{{"version", HOIST_VERSION}, {"device", device}, {"passed", true}, {"routines", Json::array()}};
+  for (const Findings& findings : list) {
+    Json entry{{"routine", findings.variants[0].name()}, {"cases", findings.cases},
+               {"device_cases", findings.device_cases},  {"largest", findings.largest},
+               {"residual", findings.residual},          {"openblas_residual", findings.openblas_residual}};
+    add_unless_empty(entry, "other_route", findings.other_route);
+    add_unless_empty(entry, "fault", findings.fault);
+    if (!findings.fault.empty()) document["passed"] = false;
+    document["routines"].push_back(entry);
+  }
+  return dump(document) + '\n';
+}
 
 std::string to_json(const Row& row) {
   const Outcome& outcome = row.outcome;

@@ -2,10 +2,17 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace hoist::cli {
 
+struct Findings;
 struct Row;
+struct Summary;
+
+// Whole documents, with a final newline.
+std::string to_json(const Summary& summary);
+std::string to_json(const std::vector<Findings>& list, const std::string& device);
 
 std::string to_json(const Row& row);
 

@@ -5,6 +5,8 @@
 #include <cstdio>
 
 #include "cli/bench/bench.hpp"
+#include "cli/check.hpp"
+#include "cli/run.hpp"
 #include "cli/system/progress.hpp"
 #include "cli/text.hpp"
 
@@ -40,6 +42,29 @@ CLI::Option* add_list(CLI::App& command, const std::string& name, List& list, co
   return command.add_option(name, list, help)->delimiter(',')->allow_extra_args(false);
 }
 
+// An option that sets one of the library's variables. The library judges the value.
+CLI::Option* add_setting(CLI::App& command, const std::string& name, const char* variable, const std::string& type,
+                         const std::string& help) {
+  const auto set = [=](const std::string& value) { setenv(variable, value.c_str(), 1); };
+  return command.add_option_function<std::string>(name, set, help)->type_name(type);
+}
+
+void add_device(CLI::App& command) {
+  add_setting(command, "--device", "HOIST_DEVICE", "WHICH", "auto, none, cpu, an index or part of a name");
+  add_setting(command, "--kernels", "HOIST_KERNELS", "KIND", "auto, or portable for plain OpenCL C only");
+}
+
+void add_device_options(CLI::App& command) {
+  add_device(command);
+  add_setting(command, "--device-memory", "HOIST_DEVICE_MEMORY", "SIZE", "A cap such as 512M or 8GiB");
+}
+
+void add_json(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print JSON instead of text"); }
+
+void add_time(CLI::App& command, double& seconds, const std::string& help) {
+  command.add_option("-t,--time", seconds, help)->check(number_from(1))->type_name("SECONDS");
+}
+
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App& command = *app.add_subcommand("bench", "Time routines on Hoist and on other libraries");
   command
@@ -72,7 +97,8 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
       ->check(number_from(0))
       ->type_name("SECONDS");
   command.add_option("--plot", options.plot, "Also draw the results")->type_name("FILE.svg");
-  command.add_flag("--json", options.json, "Print JSON instead of a table");
+  add_device_options(command);
+  add_json(command, options.json);
   command.add_flag("--list", options.list, "List the routines with their families, flags and sizes");
   command.footer(
       R"(The ratio is a library's time divided by Hoist's. The residual is in units of n eps.
@@ -85,19 +111,89 @@ Examples:
   return &command;
 }
 
+CLI::App* add_check(CLI::App& app, CheckOptions& options) {
+  CLI::App& command = *app.add_subcommand("check", "Test every routine on the device, beside OpenBLAS");
+  command.add_option("routine", options.routines, "Only these, named as for bench")
+      ->delimiter(',')
+      ->type_name("NAME[:FLAGS]");
+  add_precisions(command, options.precisions);
+  add_time(command, options.seconds, "Stop trying further sizes after this long (default: 60)");
+  add_device_options(command);
+  add_json(command, options.json);
+  command.footer(R"(Examples:
+  hoist check
+  hoist check lu cholesky --precisions d --time 300)");
+  return &command;
+}
+
+CLI::App* add_run(CLI::App& app, RunOptions& options) {
+  CLI::App& command = *app.add_subcommand("run", "Run a program on Hoist");
+  CLI::Option* summary =
+      command.add_flag("--summary", options.summary, "End with a table of calls by routine and route");
+  CLI::Option* json = command.add_flag("--json", options.json, "End with that summary as JSON, on standard error");
+  add_setting(command, "--log", "HOIST_LOG", "MODE", "calls, for a line for each call, or summary")
+      ->excludes(summary, json);
+  add_setting(command, "--log-file", "HOIST_LOG_FILE", "FILE", "Where the log goes; %p is the process id")
+      ->excludes(summary, json);
+  add_setting(command, "--threshold", "HOIST_THRESHOLD", "N",
+              "Send calls with the work of size N to the device; 0 sends all");
+  add_device_options(command);
+  add_setting(command, "--threads", "HOIST_THREADS", "N", "Threads that copy");
+  command.add_flag("--int64", options.wide_integers, "The program's BLAS is libopenblas64");
+  command.footer(R"(The program and its arguments follow the options: hoist run [OPTIONS] PROGRAM [ARGS...]
+
+Examples:
+  hoist run octave script.m
+  hoist run --summary python3 fit.py --epochs 3
+  mpirun -n 4 hoist run ./solver)");
+  return &command;
+}
+
+// Where the program begins among the words of `hoist run`. CLI11 must not see its arguments, which it would interpret.
+int find_program(const CLI::App& command, int argc, char** argv) {
+  int index = 2;
+  while (index < argc && argv[index][0] == '-') {
+    const std::string word = argv[index++];
+    if (word == "--") break;
+    const CLI::Option* option = command.get_option_no_throw(word);
+    if (option != nullptr && option->get_items_expected_max() > 0) ++index;
+  }
+  return std::min(index, argc);
+}
+
 int run_command(int argc, char** argv) {
   CLI::App app("Hoist runs the large BLAS and LAPACK calls of unchanged programs on an OpenCL GPU.", "hoist");
-  app.require_subcommand(1);
+  app.set_version_flag("-V,--version", "hoist " HOIST_VERSION);
+  app.require_subcommand(0, 1);
+  RunOptions run_options;
+  CheckOptions check_options;
   BenchOptions bench_options;
-  add_bench(app, bench_options);
+  const CLI::App* runs = add_run(app, run_options);
+  const CLI::App* checks = add_check(app, check_options);
+  const CLI::App* benches = add_bench(app, bench_options);
+  app.footer(R"(Examples:
+  hoist doctor
+  hoist run --summary octave script.m
+  hoist bench dgemm --against openblas
+
+Exit status: 0 success, 1 a wrong result or another failure, 2 bad usage, 3 no device. `hoist run` ends as its program does.)");
+  if (argc > 1 && argv[1] == runs->get_name()) {
+    const int program = find_program(*runs, argc, argv);
+    run_options.command.assign(argv + program, argv + argc);
+    argc = argv[program - 1] == std::string("--") ? program - 1 : program;
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what());
+    throw UsageError(error.what() + std::string(" (see --help)"));
   }
-  return bench(bench_options);
+  if (*runs) return run(run_options);
+  if (*checks) return check(check_options);
+  if (*benches) return bench(bench_options);
+  std::fputs(app.help().c_str(), stderr);
+  return bad_usage;
 }
 
 }  // namespace
@@ -110,6 +206,7 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     erase_progress();
     std::fprintf(stderr, "hoist: %s\n", printable(error.what()).c_str());
+    if (dynamic_cast<const NoDevice*>(&error) != nullptr) return no_device;
     return dynamic_cast<const UsageError*>(&error) != nullptr ? bad_usage : failure;
   }
 }

@@ -12,4 +12,8 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct NoDevice : std::runtime_error {
+  NoDevice() : std::runtime_error("there is no device to use; `hoist doctor` says why") {}
+};
+
 }  // namespace hoist::cli

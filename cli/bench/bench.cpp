@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <set>
@@ -102,7 +103,8 @@ Status bench(const BenchOptions& options) {
   const std::vector<Case> cases = list_cases(options);
   const Method method = choose_method(options);
   std::deque<Contender> contenders;
-  contenders.emplace_back("hoist", Library::hoist(!options.default_routing), method);
+  if (!options.default_routing) setenv("HOIST_THRESHOLD", "0", 0);
+  contenders.emplace_back("hoist", Library::hoist(), method);
   for (const std::string& text : options.against) contenders.emplace_back(text, method, options.nvblas_tiles);
   for (Contender& contender : contenders) contender.start(cases.front());
 

@@ -8,10 +8,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <system_error>
+
+#include "cli/system/clock.hpp"
 
 namespace hoist::cli {
 
@@ -54,10 +55,10 @@ void Child::set_paused(bool paused) const {
 void Child::send_bytes(const void* data, std::size_t size) const { ::send(socket_, data, size, MSG_NOSIGNAL); }
 
 void Child::receive_bytes(void* data, std::size_t size, double seconds) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   constexpr int tick_milliseconds = 100;
   for (pollfd link{socket_, POLLIN}; poll(&link, 1, process_ == 0 ? -1 : tick_milliseconds) <= 0;) {
-    if (seconds > 0 && std::chrono::steady_clock::now() - start > std::chrono::duration<double>(seconds)) {
+    if (seconds > 0 && watch.seconds() > seconds) {
       stop();
       throw ChildLost(fmt::format("gave no answer in {:.3g} s", seconds));
     }

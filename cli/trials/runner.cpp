@@ -2,21 +2,18 @@
 
 #include <dlfcn.h>
 
-#include <chrono>
-#include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <set>
 
 #include "cli/call_log.hpp"
 #include "cli/status.hpp"
+#include "cli/system/clock.hpp"
 #include "cli/text.hpp"
 #include "cli/trials/selection.hpp"
 
 namespace hoist::cli {
 namespace {
-
-double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 // The child's side.
 class Worker {
@@ -46,7 +43,7 @@ class Worker {
       if (method_.warm_up && warmed_.insert(call.label()).second) measure(shrunk(call), function, 1);
       outcome = measure(call, function, method_.repeat);
     } catch (const std::exception& error) {
-      outcome.message = std::string(error.what());
+      outcome = {Outcome::failed, std::string(error.what())};
     }
     outcome.device = device_;
     outcome.kernels = kernels_;
@@ -70,13 +67,13 @@ class Worker {
     constexpr double longest_start = 60;
     Outcome outcome{Outcome::measured};
     const auto time_calls = [&](const Trial::Step& invoke, const Trial::Step& restore) {
-      const double first_start = now();
-      for (double counted_from = first_start;; restore()) {
-        const double start = now();
+      const Stopwatch watch;
+      for (double counted_from = 0;; restore()) {
+        const double start = watch.seconds();
         invoke();
-        const double end = now();
+        const double end = watch.seconds();
         const std::string line = read_log(call.name());
-        const bool is_early = log_field(line, "reason") == "starting" && end - first_start < longest_start;
+        const bool is_early = log_field(line, "reason") == "starting" && end < longest_start;
         if (is_early && repeat == 0) {
           counted_from = end;
           continue;
@@ -129,12 +126,6 @@ std::string Outcome::describe_route() const {
 }
 
 std::string Outcome::describe_device() const { return printable(device.str()) + ", " + kernels.str() + " kernels"; }
-
-Library Library::hoist(bool forced) {
-  Library library{{library_path()}, {}, true};
-  if (forced && std::getenv("HOIST_THRESHOLD") == nullptr) library.environment["HOIST_THRESHOLD"] = "0";
-  return library;
-}
 
 void Runner::start() {
   if (child_) return;

@@ -47,8 +47,7 @@ struct Library {
   std::map<std::string, std::string> environment;
   bool is_hoist = false;
 
-  // With `forced`, every call goes to the device unless the user has set a threshold.
-  static Library hoist(bool forced);
+  static Library hoist() { return {{library_path()}, {}, true}; }
   static Library openblas() { return {{"libopenblas.so.0"}}; }
 };
 

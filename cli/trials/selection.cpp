@@ -140,16 +140,18 @@ Case with_shape(Case call, const std::vector<Index>& shape) {
   return call;
 }
 
+std::string describe_names(const Routine& routine) {
+  if (routine.real_name.empty() || routine.real_name == routine.complex_name) return std::string(routine.complex_name);
+  return fmt::format("{}/{}", routine.real_name, routine.complex_name);
+}
+
 std::string describe_routines() {
   constexpr auto layout = "{:<12}{:<15}{:<16}{}\n";
   std::string table = fmt::format(layout, "family", "routine", "flags", "sizes");
   for (const Routine* routine : all_routines()) {
-    std::string names(routine->complex_name);
-    if (!routine->real_name.empty() && routine->real_name != names)
-      names = fmt::format("{}/{}", routine->real_name, names);
     std::string sizes = fmt::format("{}", fmt::join(routine->sizes, " "));
     if (sizes.back() == 'r') sizes.replace(sizes.size() - 1, 1, "nrhs");
-    table += fmt::format(layout, routine->family, names, routine->flags, sizes);
+    table += fmt::format(layout, routine->family, describe_names(*routine), routine->flags, sizes);
   }
   return table;
 }

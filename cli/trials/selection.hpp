@@ -19,6 +19,9 @@ std::vector<Index> parse_shape(const std::string& text);
 // One number sets every size. Two are the routine's first two size arguments. Three are m, n, and k or nrhs.
 Case with_shape(Case call, const std::vector<Index>& shape);
 
+// "gemm", or "syev/heev".
+std::string describe_names(const Routine& routine);
+
 // A table of the families with their routines and flags.
 std::string describe_routines();
 

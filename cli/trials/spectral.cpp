@@ -8,11 +8,10 @@
 namespace hoist::cli {
 namespace {
 
-std::vector<double> in_order(const Matrix& values, bool ascending) {
+void expect_order(const Matrix& values, bool ascending) {
   std::vector<double> list(values.rows);
   for (Index i = 0; i < values.rows; ++i) list[ascending ? i : values.rows - 1 - i] = values.at(i).real();
   if (!std::ranges::is_sorted(list)) throw std::runtime_error("the values are out of order");
-  return list;
 }
 
 // All the eigenvalues, or all the singular values, have the norm of their matrix.
@@ -30,7 +29,7 @@ double eigen_flops(const Case& call) { return volume(call.n, call.n, call.n) * (
 
 // `values` and `vectors` may be a part of the spectrum only if the job is V.
 double eigen_residual(Trial& trial, char job, const LinearMap& a, const Matrix& values, const Matrix& vectors) {
-  in_order(values, true);
+  expect_order(values, true);
   if (job == 'N') return norm_residual(trial, a, values);
   return basis_residual(trial, a, dense(vectors.corner(a.rows, values.rows)), diagonal(values));
 }
@@ -78,8 +77,8 @@ double syevr(Trial& trial, const Case& call) {
   const Matrix vectors = trial.output(job == 'V' ? call.n : 1, call.n);
   std::vector<int> support(2 * call.n);
   int count = 0;
-  const auto arguments = [&](char wanted, const Matrix& destination) -> Arguments {
-    return {job,
+  const auto arguments = [&](char wanted_job, char wanted, const Matrix& destination) -> Arguments {
+    return {wanted_job,
             wanted,
             uplo,
             call.n,
@@ -98,27 +97,27 @@ double syevr(Trial& trial, const Case& call) {
             Workspace{Workspace::integer},
             Info{}};
   };
-  trial.run(eigen_flops(call), arguments(range, values));
+  trial.run(eigen_flops(call), arguments(job, range, values));
   const Index expected = range == 'A'   ? call.n
                          : range == 'I' ? call.n - call.n / 2
                                         : std::clamp<Index>(count, 0, call.n);
   if (count != expected) throw std::runtime_error("the number of eigenvalues is wrong");
   const Matrix found = values.corner(expected, 1);
   const LinearMap before = mirrored(trial.original(a), uplo);
-  if (job == 'V' || range == 'A') return eigen_residual(trial, job, before, found, vectors);
+  double residual = job == 'V' || range == 'A' ? eigen_residual(trial, job, before, found, vectors) : 0;
+  if (range == 'A') return residual;
 
-  // Some values without their vectors can only be held against all of them.
+  // Only the whole spectrum can show that these are the right part of it.
   const Matrix all = trial.real_output(call.n);
-  trial.run_again(arguments('A', all));
-  const std::vector<double> spectrum = in_order(all, true);
-  const std::vector<double> part = in_order(found, true);
-  double residual = norm_residual(trial, before, all);
+  trial.run_again(arguments('N', 'A', all));
+  residual = std::max(residual, eigen_residual(trial, 'N', before, all, vectors));
+  const Index left_out = call.n - expected;
+  double gap = range == 'V' && left_out > 0 ? std::max(all.at(left_out - 1).real(), 0.0) : 0;
   for (Index i = 0; i < expected; ++i) {
-    const double gap =
-        std::abs(part[i] - spectrum[call.n - expected + i]) / std::max(-spectrum.front(), spectrum.back());
-    residual = std::isnan(gap) ? INFINITY : std::max(residual, trial.in_units(gap));
+    if (std::isnan(found.at(i).real())) return INFINITY;
+    gap = std::max(gap, std::abs(found.at(i) - all.at(left_out + i)));
   }
-  return residual;
+  return std::max(residual, trial.in_units(gap / std::max(std::abs(all.at(0)), std::abs(all.at(call.n - 1)))));
 }
 
 // The operands of an SVD. A job is A (all vectors), S (the leading ones), O (those, written over A) or N (none).
@@ -139,7 +138,8 @@ struct Decomposition {
   }
 
   double residual(Trial& trial) const {
-    if (in_order(values, false).front() < 0) throw std::runtime_error("a singular value is negative");
+    expect_order(values, false);
+    if (values.at(rank - 1).real() < 0) throw std::runtime_error("a singular value is negative");
     const LinearMap before = dense(trial.original(a));
     const LinearMap left = dense(job_u == 'O' ? a.corner(a.rows, rank) : u);
     const LinearMap right = adjoint(dense(job_vt == 'O' ? a.corner(rank, a.cols) : vt));
