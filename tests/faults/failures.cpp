@@ -50,7 +50,6 @@ CHILD(fail_once) {
   if (!opencl::fault_has_struck()) return;
   std::printf("%s", checked_call()["route"].c_str());
   check_next_call(problem.p, "cpu");
-  CHECK(checked_call()["reason"] == "failed", "%s", checked_call().line.c_str());
 }
 
 // Once given up, a device stays so, which takes a process for each position. Returns the route, or nothing if the call

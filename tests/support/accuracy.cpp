@@ -33,8 +33,14 @@ using Column = std::vector<Entry>;
 
 Column times(const Dense& a, const Column& x) {
   Column y(a.rows());
-  for (int j = 0; j < a.columns(); ++j) {
-    for (int i = 0; i < a.rows(); ++i) y[i].add_product(a(i, j), x[j]);
+  // A few columns at a time, because loading and storing an extended sum costs more than the arithmetic.
+  constexpr int batch = 16;
+  for (int first = 0; first < a.columns(); first += batch) {
+    for (int i = 0; i < a.rows(); ++i) {
+      Entry sum = y[i];
+      for (int j = first; j < std::min(first + batch, a.columns()); ++j) sum.add_product(a(i, j), x[j]);
+      y[i] = sum;
+    }
   }
   return y;
 }

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <cstdio>
 
 #include "tests/support/call.hpp"
@@ -80,6 +82,9 @@ int run_selected(const Words& words) {
 int main(int count, char** values) {
   using namespace hoist::test;
   if (count >= 3 && std::string(values[1]) == "--child") return run_as_child(values[2], {values + 3, values + count});
+  // The judge makes and drops many large matrices, and fresh pages for each would take most of its time.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   return run_selected({values + 1, values + count});
 }
