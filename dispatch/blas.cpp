@@ -9,21 +9,6 @@
 namespace hoist::dispatch {
 namespace {
 
-Cost cost_of(const Product& p) {
-  const double volume = static_cast<double>(p.c.rows) * p.c.cols * p.a.cols;
-  const double share = p.both_ways || !(p.a.triangular() || p.c.triangular()) ? 1 : 0.5;
-  return {.work = volume,
-          .flops = share * volume * flops_per_term(p.c.precision),
-          .bytes = p.a.stored_bytes() + (p.b_is_a_transposed() ? 0 : p.b.stored_bytes()) +
-                   (p.beta == 0.0 ? 1 : 2) * p.c.stored_bytes()};
-}
-
-Cost cost_of(const Solve& p) {
-  Cost cost = cost_of(Product{p.alpha, p.a, p.b, 0, p.b});
-  cost.serial_columns = static_cast<double>(p.a.rows) / 4;
-  return cost;
-}
-
 // Adds one block's worth of terms to one block of C. Blocks off the diagonal lose their structure.
 void carry_out_block(Call& call, const Product& p, Range rows, Range cols, Range depth, Scalar beta) {
   const HostView a = p.a.block(rows, depth);
@@ -87,6 +72,21 @@ void carry_out_in_halves(Call& call, const Solve& p) {
 }
 
 }  // namespace
+
+Cost cost_of(const Product& p) {
+  const double volume = static_cast<double>(p.c.rows) * p.c.cols * p.a.cols;
+  const double share = p.both_ways || !(p.a.triangular() || p.c.triangular()) ? 1 : 0.5;
+  return {.work = volume,
+          .flops = share * volume * flops_per_term(p.c.precision),
+          .bytes = p.a.stored_bytes() + (p.b_is_a_transposed() ? 0 : p.b.stored_bytes()) +
+                   (p.beta == 0.0 ? 1 : 2) * p.c.stored_bytes()};
+}
+
+Cost cost_of(const Solve& p) {
+  Cost cost = cost_of(Product{p.alpha, p.a, p.b, 0, p.b});
+  cost.serial_columns = static_cast<double>(p.a.rows) / 4;
+  return cost;
+}
 
 void carry_out(Call& call, const Product& product) {
   // A stays on the device while B flows past, so A should be the smaller; failing that, C should run by columns.

@@ -15,6 +15,9 @@ bool offer(Call& call, const VectorProduct& problem);
 void carry_out(Call& call, const Product& product);
 void carry_out(Call& call, const Solve& problem);
 
+Cost cost_of(const Product& p);
+Cost cost_of(const Solve& p);
+
 // Real operations in one multiplication and addition.
 inline double flops_per_term(Precision precision) { return is_complex(precision) ? 8 : 2; }
 

@@ -38,9 +38,9 @@ struct Call {
   Reason reason = Reason::trivial;
   bool device_worked = false;
   bool cpu_worked = false;
-  bool device_open = false;                                 // the rest of this call may still use the device
+  bool device_open = false;                                // the rest of this call may still use the device
   Index memory_limit = std::numeric_limits<Index>::max();  // lowered each time the driver refuses memory
-  double cpu_estimate = 0;                                  // seconds, if it was worked out
+  double cpu_estimate = 0;                                 // seconds, if it was worked out
 };
 
 }  // namespace hoist::dispatch

@@ -6,15 +6,26 @@ namespace {
 // trmm and trsm, which take the same arguments. B = op(A) B, or its transpose if B runs by rows.
 void call_triangular(const fallback::Library& cpu, const char* routine, Scalar alpha, HostView a, HostView b) {
   const char side = b.by_rows ? 'R' : 'L';
+  if (b.conjugate != 0) {
+    a = a.conjugated();
+    alpha = std::conj(alpha);
+  }
   if (b.by_rows) {
-    // (op(A) B)' = B' op(A)', and a conjugated B takes the adjoint in place of the transpose.
-    a = a.transposed().conjugated(b.conjugate != 0);
-    alpha = b.conjugate != 0 ? std::conj(alpha) : alpha;
+    a = a.transposed();
     b = b.transposed();
   }
   cpu.call(b.precision, routine,
-           {side, uplo_of(a), trans_of(a), diag_of(a), b.rows, b.cols, {b.precision, alpha}, data_of(a), leading_of(a),
-            data_of(b), leading_of(b)});
+           {side,
+            uplo_of(a),
+            trans_of(a),
+            diag_of(a),
+            b.rows,
+            b.cols,
+            {b.precision, alpha},
+            data_of(a),
+            leading_of(a),
+            data_of(b),
+            leading_of(b)});
 }
 
 }  // namespace
@@ -25,7 +36,9 @@ void solve_on_cpu(const fallback::Library& cpu, const Solve& problem) {
 
 void multiply_on_cpu(const fallback::Library& cpu, const Product& product) {
   if (product.a.triangular()) return call_triangular(cpu, "trmm", product.alpha, product.a, product.c);
-  const Product p = product.c.by_rows ? product.transposed() : product;
+  Product p = product.c.by_rows ? product.transposed() : product;
+  if (p.c.conjugate != 0)
+    p = {std::conj(p.alpha), p.a.conjugated(), p.b.conjugated(), std::conj(p.beta), p.c, p.both_ways};
   const auto& [alpha_value, a, b, beta_value, c, both_ways] = p;
   const Precision type = c.precision;
   const fallback::Argument alpha(type, alpha_value);
@@ -44,11 +57,12 @@ void multiply_on_cpu(const fallback::Library& cpu, const Product& product) {
               leading_of(b), beta, data_of(c), leading_of(c)});
   } else if (both_ways) {
     cpu.call(type, hermitian ? "her2k" : "syr2k",
-             {uplo_of(c), trans_of(a), c.rows, a.cols, alpha, data_of(a), leading_of(a), data_of(b), leading_of(b), beta,
-              data_of(c), leading_of(c)});
+             {uplo_of(c), trans_of(a), c.rows, a.cols, alpha, data_of(a), leading_of(a), data_of(b), leading_of(b),
+              beta, data_of(c), leading_of(c)});
   } else if (p.b_is_a_transposed() && (hermitian || a.conjugate + b.conjugate == 0)) {
-    cpu.call(type, hermitian ? "herk" : "syrk",
-             {uplo_of(c), trans_of(a), c.rows, a.cols, alpha, data_of(a), leading_of(a), beta, data_of(c), leading_of(c)});
+    cpu.call(
+        type, hermitian ? "herk" : "syrk",
+        {uplo_of(c), trans_of(a), c.rows, a.cols, alpha, data_of(a), leading_of(a), beta, data_of(c), leading_of(c)});
   } else {
     cpu.call(type, "gemmt",
              {uplo_of(c), trans_of(a), trans_of(b), c.rows, a.cols, alpha, data_of(a), leading_of(a), data_of(b),

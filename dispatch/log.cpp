@@ -54,7 +54,8 @@ Log& log() {
 
 std::string file_name() {
   std::string name = settings().log_file;
-  for (std::size_t at = 0; (at = name.find("%p", at)) != std::string::npos;) name.replace(at, 2, std::to_string(getpid()));
+  for (std::size_t at = 0; (at = name.find("%p", at)) != std::string::npos;)
+    name.replace(at, 2, std::to_string(getpid()));
   return name;
 }
 
@@ -95,9 +96,9 @@ void log_call(const Call& call, const LogEntry& entry) {
   if (settings().log == LogMode::calls) {
     std::string sizes;
     for (const auto& [name, value] : entry.sizes) sizes += fmt::format(" {}={}", name, value);
-    return emit(to, fmt::format("hoist: routine={} api={}{} route={} reason={} seconds={:.6f}\n", entry.routine,
-                                entry.cblas ? "cblas" : "fortran", sizes, route_of(call), name_of(call.reason),
-                                entry.seconds));
+    return emit(
+        to, fmt::format("hoist: routine={} api={}{} route={} reason={} seconds={:.6f}\n", entry.routine,
+                        entry.cblas ? "cblas" : "fortran", sizes, route_of(call), name_of(call.reason), entry.seconds));
   }
   Totals& totals = to.totals[entry.routine];
   Tally& tally = call.device_worked ? totals.device : totals.cpu;

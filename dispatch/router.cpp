@@ -47,8 +47,9 @@ struct Host {
         [&] { info = gpu::choose_device(gpu::list_devices(), settings().device, settings().local_rank); });
     if (!info) {
       if (settings().device != "auto") {
-        warn(fmt::format("no OpenCL device matches HOIST_DEVICE=\"{}\": it takes auto, none, cpu, an index or part of a name",
-                         settings().device));
+        warn(fmt::format(
+            "no OpenCL device matches HOIST_DEVICE=\"{}\": it takes auto, none, cpu, an index or part of a name",
+            settings().device));
       }
       return;
     }
@@ -63,7 +64,11 @@ struct Host {
 
   void start(const fallback::Library& cpu) {
     try {
-      thread = std::make_unique<gpu::DeviceThread>([this] { if (!closed && device) device->release_memory(); }, idle_time);
+      thread = std::make_unique<gpu::DeviceThread>(
+          [this] {
+            if (!closed && device) device->release_memory();
+          },
+          idle_time);
       thread->start([this, threads = copy_threads(cpu)] { open(threads); });
       if (!thread->wait(Seconds(settings().start_timeout))) return give_up("the driver did not start in time");
       closed = !device;

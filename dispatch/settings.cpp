@@ -95,11 +95,10 @@ void read(const char* name, Setting& setting, Parse parse, std::string_view acce
 
 // Open MPI, MPICH and Intel MPI, MVAPICH, then Slurm, whose variables an mpirun inside a job inherits.
 void read_local_rank(Settings& settings) {
-  for (const auto& [rank_name, count_name] :
-       {std::pair{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-        {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-        {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
-        {"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"}}) {
+  for (const auto& [rank_name, count_name] : {std::pair{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+                                              {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+                                              {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+                                              {"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"}}) {
     const auto rank = whole_number(variable(rank_name), 0, 1 << 20);
     if (!rank) continue;
     const auto count = quantity(variable(count_name));  // Slurm writes "4(x2),3", most tasks first

@@ -137,6 +137,7 @@ class Array {
   // A column, in the order of memory whatever the increment's sign.
   HostView vector(Index length, Index increment = 1) const {
     reader_.require(increment != 0);
+    if (std::abs(increment) == 1) return HostView::column_major(memory_, reader_.precision, length, 1, length);
     return HostView::column_major(memory_, reader_.precision, 1, length, std::abs(increment)).transposed();
   }
   HostView real_vector(Index length) const {

@@ -41,9 +41,9 @@ bool rank_update(Reader& reader, Uplo uplo, Transpose op, Index n, Index k, Scal
                  Index ldb, Scalar beta, Array c, Index ldc, bool both_ways) {
   reader.require(!is_complex(reader.precision) || op != (hermitian ? 'T' : 'C'));
   const HostView triangle = c.matrix(n, n, ldc).triangle(uplo.part(), hermitian ? Diagonal::real : Diagonal::stored);
-  return offer_if_valid(reader, Product{alpha, a.matrix(op, n, k, lda),
-                                        b.matrix(op, n, k, ldb).transposed().conjugated(hermitian), beta, triangle,
-                                        both_ways});
+  return offer_if_valid(
+      reader, Product{alpha, a.matrix(op, n, k, lda), b.matrix(op, n, k, ldb).transposed().conjugated(hermitian), beta,
+                      triangle, both_ways});
 }
 
 template <bool hermitian>
@@ -81,8 +81,8 @@ inline bool gemv(Reader& reader, Transpose op, M m, N n, Factor alpha, Array a, 
 }
 
 template <bool hermitian>
-bool symv(Reader& reader, Uplo uplo, N n, Factor alpha, Array a, Integer lda, Array x, Integer incx, Factor beta, Array y,
-          Integer incy) {
+bool symv(Reader& reader, Uplo uplo, N n, Factor alpha, Array a, Integer lda, Array x, Integer incx, Factor beta,
+          Array y, Integer incy) {
   return vector_product(reader, alpha, mirrored(a.matrix(n, n, lda), uplo, hermitian), x, incx, beta, y, incy);
 }
 

@@ -11,10 +11,14 @@
 namespace hoist::abi {
 
 template <class Parameter>
-concept IsSize = requires { Parameter::name; };
+concept IsSize = requires {
+  Parameter::name;
+};
 
 template <class Parameter>
-concept IsFlag = requires(Parameter flag) { flag.letter; };
+concept IsFlag = requires(Parameter flag) {
+  flag.letter;
+};
 
 template <auto describe, class = decltype(describe)>
 class EntryPoint;
@@ -57,7 +61,8 @@ class EntryPoint<describe, bool (*)(Reader&, Parameters...)> {
     [&]<std::size_t... flags>(std::index_sequence<flags...>) {
       using Forward = void (*)(Address<Parameters>..., decltype(flags)...);
       reinterpret_cast<Forward>(binding.forwarded.load())(raw..., (static_cast<void>(flags), 1)...);
-    }(std::make_index_sequence<(int{IsFlag<Parameters>} + ...)>());
+    }
+    (std::make_index_sequence<(std::size_t{IsFlag<Parameters>} + ...)>());
   }
   static void forward_fortran(const Binding& binding, Word, Address<Parameters>... raw) { forward(binding, raw...); }
   template <class... Raw>

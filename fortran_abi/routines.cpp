@@ -2,6 +2,7 @@
 
 #include "fortran_abi/blas.hpp"
 #include "fortran_abi/entry_point.hpp"
+#include "fortran_abi/lapack.hpp"
 
 namespace hoist::abi {
 namespace {
@@ -17,7 +18,8 @@ Entry entry_of(Precision precision, Naming naming) {
         Entry{reinterpret_cast<void*>(&Function<Precision(i / namings), Naming(i % namings)>::call),
               &Function<Precision(i / namings), Naming(i % namings)>::binding}...};
     return entries.at(static_cast<std::size_t>(precision) * namings + static_cast<std::size_t>(naming));
-  }(std::make_index_sequence<all_precisions.size() * namings>());
+  }
+  (std::make_index_sequence<all_precisions.size() * namings>());
 }
 
 struct Family {
@@ -34,7 +36,9 @@ constexpr Family lapack(const char* s, const char* d, const char* c = "", const 
 
 template <auto describe, int level = 3>
 constexpr Family blas(const char* s, const char* d, const char* c = "", const char* z = "") {
-  return {{s, d, c, z}, entry_of<EntryPoint<describe>::template Fortran>, entry_of<EntryPoint<describe>::template Cblas>,
+  return {{s, d, c, z},
+          entry_of<EntryPoint<describe>::template Fortran>,
+          entry_of<EntryPoint<describe>::template Cblas>,
           level == 2};
 }
 
@@ -53,6 +57,24 @@ constexpr std::array families{
     blas<gemv, 2>("sgemv", "dgemv", "cgemv", "zgemv"),
     blas<symv<false>, 2>("ssymv", "dsymv"),
     blas<symv<true>, 2>("chemv", "zhemv"),
+    lapack<getrf>("sgetrf", "dgetrf", "cgetrf", "zgetrf"),
+    lapack<getrs>("sgetrs", "dgetrs", "cgetrs", "zgetrs"),
+    lapack<gesv>("sgesv", "dgesv", "cgesv", "zgesv"),
+    lapack<getri>("sgetri", "dgetri", "cgetri", "zgetri"),
+    lapack<potrf>("spotrf", "dpotrf", "cpotrf", "zpotrf"),
+    lapack<potrs>("spotrs", "dpotrs", "cpotrs", "zpotrs"),
+    lapack<posv>("sposv", "dposv", "cposv", "zposv"),
+    lapack<potri>("spotri", "dpotri", "cpotri", "zpotri"),
+    lapack<lauum>("slauum", "dlauum", "clauum", "zlauum"),
+    lapack<trtrs>("strtrs", "dtrtrs", "ctrtrs", "ztrtrs"),
+    lapack<trtri>("strtri", "dtrtri", "ctrtri", "ztrtri"),
+    lapack<geqrf<false>>("sgeqrf", "dgeqrf", "cgeqrf", "zgeqrf"),
+    lapack<geqrf<true>>("sgelqf", "dgelqf", "cgelqf", "zgelqf"),
+    lapack<orgqr<false>>("sorgqr", "dorgqr", "cungqr", "zungqr"),
+    lapack<orgqr<true>>("sorglq", "dorglq", "cunglq", "zunglq"),
+    lapack<ormqr<false>>("sormqr", "dormqr", "cunmqr", "zunmqr"),
+    lapack<ormqr<true>>("sormlq", "dormlq", "cunmlq", "zunmlq"),
+    lapack<gels>("sgels", "dgels", "cgels", "zgels"),
 };
 
 }  // namespace

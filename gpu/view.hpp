@@ -13,9 +13,9 @@ class Buffer;
 namespace hoist {
 
 // The values of these enumerations are repeated in kernels/matrix.cl.
-enum class Part : std::int32_t { all, lower, upper };               // the entries that are stored
-enum class Rest : std::int32_t { zero, symmetric, hermitian };      // what the others stand for
-enum class Diagonal : std::int32_t { stored, unit, real };          // a unit diagonal is never read
+enum class Part : std::int32_t { all, lower, upper };           // the entries that are stored
+enum class Rest : std::int32_t { zero, symmetric, hermitian };  // what the others stand for
+enum class Diagonal : std::int32_t { stored, unit, real };      // a unit diagonal is never read
 
 constexpr Part opposite(Part part) {
   return part == Part::all ? part : part == Part::lower ? Part::upper : Part::lower;
@@ -76,6 +76,14 @@ struct View : Layout {
   View block(Range both) const { return block(both, both); }
   View row_block(Range range) const { return block(range, {0, cols}); }
   View col_block(Range range) const { return block({0, rows}, range); }
+
+  // The entries (i, i), as a column.
+  View main_diagonal() const {
+    View v = general().block({0, std::min(rows, cols)}, {0, 1});
+    v.row_stride = row_stride + col_stride;
+    v.by_rows = false;
+    return v;
+  }
 
   View transposed() const {
     View v = *this;

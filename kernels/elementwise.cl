@@ -21,3 +21,19 @@ KERNEL fill(const T off_diagonal, const T diagonal, MATRIX(c)) {
   long i, j;
   if (own_entry(c, &i, &j)) store(PASS(c), i, j, j - i == c.shift ? diagonal : off_diagonal);
 }
+
+// Each work-group finds the largest part of any entry in its share of A. NaN counts as Inf.
+KERNEL largest(MATRIX(a), __global Real* results) {
+  __local Real found[GROUP];
+  Real own = 0;
+  for (long index = get_global_id(0); index < a.rows * a.cols; index += get_global_size(0)) {
+    const long j = index / a.rows, i = index - j * a.rows;
+    const T entry = is_stored(a, i, j) ? element(PASS(a), i, j) : ZERO;
+    own = fmax(own, is_finite(entry) ? largest_part(entry) : (Real)INFINITY);
+  }
+  found[item_id()] = own;
+  sync_local();
+  if (item_id() > 0) return;
+  for (int other = 1; other < GROUP; ++other) own = fmax(own, found[other]);
+  results[get_group_id(0)] = own;
+}

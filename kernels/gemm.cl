@@ -122,9 +122,7 @@ KERNEL gemm(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), co
     const int slabs = wanted ? max(end - begin, 0) : 0;
 
     Packed sum[ITEM][ITEM];
-    UNROLL for (int i = 0; i < ITEM; ++i) {
-      UNROLL for (int j = 0; j < ITEM; ++j) sum[i][j] = 0;
-    }
+    UNROLL for (int i = 0; i < ITEM; ++i) { UNROLL for (int j = 0; j < ITEM; ++j) sum[i][j] = 0; }
     inner_product(&stages, &turn, SLAB_AT(left, tile_row, begin), SLAB_AT(right, tile_col, begin), slabs,
                   min((c.rows - row) * COMPONENTS, (long)TILE), min(c.cols - col, (long)TILE), sum);
 

@@ -70,9 +70,7 @@ INLINE void inner_product(__local Stages* stages, uint* turn, const __global Pac
         Packed a[ITEM], b[ITEM];
         read_lanes(a, &stages->left[step & 1][k * TILE / LANES + item_x()]);
         read_lanes(b, &stages->right[step & 1][k * TILE / LANES + item_y()]);
-        UNROLL for (int j = 0; j < ITEM; ++j) {
-          UNROLL for (int i = 0; i < ITEM; ++i) sum[i][j] += a[i] * b[j];
-        }
+        UNROLL for (int j = 0; j < ITEM; ++j) { UNROLL for (int i = 0; i < ITEM; ++i) sum[i][j] += a[i] * b[j]; }
       }
     }
     if (more) {

@@ -36,7 +36,8 @@ void expand(std::string_view name, std::set<std::string_view>& included, std::st
 std::vector<std::string_view> program_names() {
   std::vector<std::string_view> names;
   for (const File& file : files) {
-    if (file.text.find("\nKERNEL ") != std::string_view::npos) names.push_back(file.name.substr(0, file.name.find('.')));
+    if (file.text.find("\nKERNEL ") != std::string_view::npos)
+      names.push_back(file.name.substr(0, file.name.find('.')));
   }
   return names;
 }

@@ -16,7 +16,8 @@ KERNEL substitute(MATRIX(l), MATRIX(b)) {
   const int rows = l.rows;
 
   T x[ITEM_COLUMNS];
-  UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) x[j] = row < rows && col + j < b.cols ? load(PASS(b), row, col + j) : ZERO;
+  UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) x[j] =
+      row < rows && col + j < b.cols ? load(PASS(b), row, col + j) : ZERO;
 
   for (int top = 0; top < rows; top += STEP) {
     const bool in_step = row >= top && row < top + STEP;

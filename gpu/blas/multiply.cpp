@@ -115,7 +115,8 @@ void multiply(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b
   multiply_in_pieces(stream, alpha, a, b, beta, c);
 }
 
-void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta, const DeviceView& c) {
+void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta,
+              const DeviceView& c) {
   // The kernel writes columns faster than rows.
   if (c.by_rows) return multiply(stream, alpha, b.transposed(), a.transposed(), beta, c.transposed());
   multiply_in_pieces(stream, alpha, {a}, b, beta, c);

@@ -11,8 +11,8 @@ void multiply_vector(Stream& stream, Scalar alpha, const DeviceView& a, const De
   const DeviceView stored = a.by_rows ? a.transposed().conjugated(a.rest == Rest::hermitian) : a;
   const Tuning& tuning = stream.tuning(a.precision);
   const Index strips = ceil_div(stored.cols, tuning.vector_columns);
-  const Index runs = std::clamp<Index>(8 * stream.device().compute_units / strips, 1,
-                                       ceil_div(stored.rows, 2 * tuning.group_size));
+  const Index runs =
+      std::clamp<Index>(8 * stream.device().compute_units / strips, 1, ceil_div(stored.rows, 2 * tuning.group_size));
   const Index along = a.mirrored() || !a.by_rows ? strips : 0;
   const Index across = a.mirrored() || a.by_rows ? runs : 0;
 

@@ -10,11 +10,13 @@ void solve(Stream& stream, const DeviceView& a, const DeviceView& b) {
   const Tuning& tuning = stream.tuning(b.precision);
   if (a.rows <= substitution_rows(tuning)) {
     return stream.launch({"substitute", "substitute"}, b.precision,
-                         {ceil_div(b.cols, substitution_columns(tuning, b.precision))}, {a, b});
+                         {ceil_div(b.cols, substitution_columns(tuning, b.precision))}, {a, b.general()});
   }
   const auto [top, bottom] = halves({0, a.rows}, substitution_rows(tuning));
-  solve(stream, a.block(top), b.row_block(top));
-  multiply(stream, -1, a.block(bottom, top).general(), b.row_block(top), 1, b.row_block(bottom));  // B2 -= L21 X1
+  const Range nonzero = b.transposed().stored_rows(top);
+  const DeviceView x1 = b.block(top, nonzero);
+  solve(stream, a.block(top), x1);
+  multiply(stream, -1, a.block(bottom, top).general(), x1, 1, b.block(bottom, nonzero).general());  // B2 -= L21 X1
   solve(stream, a.block(bottom), b.row_block(bottom));
 }
 

@@ -24,7 +24,8 @@ void stream_copy(std::byte* to, const std::byte* from, Index bytes, const std::b
     _mm_prefetch(done + ahead < bytes ? from + done + ahead : next + (done + ahead - bytes), _MM_HINT_T1);
 #pragma GCC unroll 4
     for (Index at = done; at < done + cache_line; at += sizeof(__m128i)) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
     }
   }
   std::memcpy(to + done, from + done, bytes - done);

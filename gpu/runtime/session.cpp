@@ -52,9 +52,12 @@ DeviceView Session::bring(const HostView& host) {
   return copy;
 }
 
-void Session::download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written) {
-  transfers_.download(from, to, after, columns_written);
+void Session::download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
+                       ColumnOrder order) {
+  transfers_.download(from, to, after, columns_written, order);
 }
+
+void Session::save(const HostView& from, std::byte* image) { transfers_.save(from, image); }
 
 void Session::finish_transfers() { transfers_.finish(); }
 

@@ -16,6 +16,8 @@ using Upload = std::shared_ptr<Arrival>;
 // A column is downloaded in one piece, so it can be no larger than this.
 inline constexpr Index largest_piece_bytes = 32 << 20;
 
+enum class ColumnOrder : std::uint8_t { first_to_last, last_to_first };
+
 class Session {
  public:
   Session(Stream& main_stream, Stream& side_stream, MemoryPool& pool, TransferEngine& transfers)
@@ -43,7 +45,10 @@ class Session {
 
   // Downloads once `after` has passed, in the order of the columns, counting those that reach the host.
   // `to` and the counter must outlive the job.
-  void download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written = nullptr);
+  void download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written = nullptr,
+                ColumnOrder order = ColumnOrder::first_to_last);
+  // Copies the stored entries of a column-major view into a dense image on the host, with all threads, and waits.
+  void save(const HostView& from, std::byte* image);
   // Waits for every transfer.
   void finish_transfers();
 

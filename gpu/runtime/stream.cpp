@@ -10,7 +10,8 @@
 namespace hoist::gpu {
 
 Scratch::Scratch(Stream& stream, Precision type, Index row_count, Index col_count)
-    : DeviceView(column_major(nullptr, type, row_count, col_count, std::max<Index>(row_count, 1))), pool_(stream.pool_) {
+    : DeviceView(column_major(nullptr, type, row_count, col_count, std::max<Index>(row_count, 1))),
+      pool_(stream.pool_) {
   // An algorithm asks for ever smaller pieces as it goes. Powers of two let a few buffers serve them all.
   const auto power = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(bytes())));
   memory = pool_.acquire(power <= stream.scratch_limit() ? power : bytes(), &stream);

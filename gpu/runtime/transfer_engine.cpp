@@ -73,15 +73,18 @@ Upload TransferEngine::upload(const HostView& from, const DeviceView& to, const 
   return arrival;
 }
 
-void TransferEngine::download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written) {
+void TransferEngine::download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
+                              ColumnOrder order) {
   std::vector<Piece> pieces;
-  if (control_.armed() > 0) pieces.push_back({.alarms = control_.armed()});
   for_each_range({0, to.cols}, columns_per_piece(to), [&](Range cols) {
     const Pair part = Pair{to, from}.block({0, to.rows}, cols).trimmed();
     pieces.push_back({.host = part.host, .device = part.device, .columns = cols.size()});
     pieces.back().columns_written = columns_written;
   });
-  if (!pieces.empty()) pieces.front().after = after;
+  if (pieces.empty()) return;
+  if (order == ColumnOrder::last_to_first) std::ranges::reverse(pieces);
+  if (control_.armed() > 0) pieces.insert(pieces.begin(), {.alarms = control_.armed()});
+  pieces.front().after = after;
   request(down_, std::move(pieces));
 }
 
@@ -231,6 +234,16 @@ Event TransferEngine::await(const Upload& upload) {
   if (!upload) return nullptr;
   wait_until([&] { return upload->enqueued.load(); });
   return upload->event;
+}
+
+void TransferEngine::save(const HostView& from, std::byte* image) {
+  std::atomic<int> copying = 0;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!stopped_ && !from.empty()) copier_.submit(from, image, Copier::Direction::from_caller, copying);
+  }
+  copier_.finish();
+  wait_until([] { return true; });
 }
 
 void TransferEngine::finish() {

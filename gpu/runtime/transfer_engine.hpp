@@ -28,10 +28,12 @@ class TransferEngine {
   ~TransferEngine();
 
   Upload upload(const HostView& from, const DeviceView& to, const Event& after);
-  void download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written);
+  void download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
+                ColumnOrder order);
 
   // These wait, and throw what stopped the engine if it has stopped.
   Event await(const Upload& upload);
+  void save(const HostView& from, std::byte* image);
   void finish();
 
   // From any thread. On return the caller's memory is no longer touched, even if the pump hangs in the driver.

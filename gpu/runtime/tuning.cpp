@@ -19,11 +19,12 @@ std::string build_options(const DeviceInfo& device, Precision precision, const T
   return fmt::format(
       "-cl-std=CL1.2 -w{} -DIS_DOUBLE={:d} -DIS_COMPLEX={:d} -DTENSOR={:d} -DINLINE_PTX={:d} -DGROUP={} -DITEM={} "
       "-DTILE={} -DDEPTH={} -DPACK_DEPTH={} -DVECTOR_COLUMNS={} -DSUBSTITUTION_ROWS={} -DSUBSTITUTION_COLUMNS={} "
-      "-DLU_WIDTH={} -DQR_WIDTH={} -DCHOLESKY_WIDTH={}",
+      "-DLU_WIDTH={} -DQR_WIDTH={} -DCHOLESKY_WIDTH={} -DQR_ROWS={} -DSWAP_COLUMNS={}",
       device.rounds_float_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_double(precision),
       is_complex(precision), tuning.tensor, tuning.inline_ptx, tuning.group_size, tuning.gemm_item, tuning.gemm_tile(),
       tuning.gemm_depth, pack_depth, tuning.vector_columns, substitution_rows(tuning),
-      substitution_columns(tuning, precision), lu_width(tuning, precision), qr_width(tuning), cholesky_width(tuning));
+      substitution_columns(tuning, precision), lu_width(tuning, precision), qr_width(tuning), cholesky_width(tuning),
+      qr_rows(tuning, precision), swap_columns);
 }
 
 }  // namespace hoist::gpu

@@ -8,12 +8,12 @@
 namespace hoist::gpu {
 
 struct Tuning {
-  bool tensor = false;          // GEMM runs on the FP64 tensor cores; needs group_size 256 and gemm_item 8
-  bool inline_ptx = false;      // kernels may use PTX, and work-groups may wait for each other
-  Index group_size = 256;       // work-items in every work-group: 16, 64 or 256
-  Index gemm_item = 8;          // a work-item holds this many rows and columns of C: 4 or 8
-  Index gemm_depth = 8;         // the portable GEMM stages this much of k at a time: 4, 8 or 16
-  Index vector_columns = 32;    // a work-group of gemv or symv reads this many columns: 8, 16 or 32
+  bool tensor = false;           // GEMM runs on the FP64 tensor cores; needs group_size 256 and gemm_item 8
+  bool inline_ptx = false;       // kernels may use PTX, and work-groups may wait for each other
+  Index group_size = 256;        // work-items in every work-group: 16, 64 or 256
+  Index gemm_item = 8;           // a work-item holds this many rows and columns of C: 4 or 8
+  Index gemm_depth = 8;          // the portable GEMM stages this much of k at a time: 4, 8 or 16
+  Index vector_columns = 32;     // a work-group of gemv or symv reads this many columns: 8, 16 or 32
   double flops_per_byte = 1200;  // what GEMM computes while one byte crosses the bus
 
   // A work-group computes a square of C with this side, in real numbers.
@@ -38,6 +38,12 @@ inline Index lu_width(const Tuning& tuning, Precision precision) {
 }
 inline Index qr_width(const Tuning& tuning) { return std::min<Index>(tuning.group_size / 4, 32); }
 inline Index cholesky_width(const Tuning& tuning) { return tuning.group_size / 4; }
+// Rows of a QR panel that one work-group holds.
+inline Index qr_rows(const Tuning& tuning, Precision precision) {
+  return tuning.group_size / qr_width(tuning) * (precision == Precision::z ? 16 : 32);
+}
+// Columns whose rows one work-group interchanges.
+inline constexpr Index swap_columns = 8;
 
 Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portable);
 

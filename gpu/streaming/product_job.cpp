@@ -77,8 +77,11 @@ class ProductJob {
     session_.main.wait(session_.arrival(c_arrival_));
     for (Index panel = 0; panel < panels_; ++panel) add_panel(panel);
     session_.download(c_.col_block(lead), p_.c.col_block(lead), session_.main.mark(), columns_written);
-    strips.run([&](Stream& stream, Range cols) { update(stream, {0, p_.a.cols}, a_, b_, p_.beta, cols); }, {p_.c, c_},
-               columns_written);
+    strips.run(
+        [&](Stream& stream, Range cols) {
+          update(stream, {0, p_.a.cols}, a_, b_, p_.beta, cols);
+        },
+        {p_.c, c_}, columns_written);
   }
 
  private:
@@ -92,8 +95,9 @@ class ProductJob {
     depth_ = panel_depth(p_);
     lead_ = best_lead(p_, width_, session_.main.tuning(p_.c.precision).flops_per_byte);
     const Index packed = lead_ < p_.c.cols ? bytes_of_packed_a() : 0;
-    const bool resident = (packed > 0 || p_.a.mirrored()) &&
-                          session_.has_room({p_.a.bytes(), bytes_of_b(k), p_.c.bytes(), packed, p_.both_ways ? packed : 0});
+    const bool resident =
+        (packed > 0 || p_.a.mirrored()) &&
+        session_.has_room({p_.a.bytes(), bytes_of_b(k), p_.c.bytes(), packed, p_.both_ways ? packed : 0});
     if (!resident) {
       lead_ = p_.c.cols;
       if (p_.a.mirrored()) throw OutOfMemory();
@@ -122,7 +126,9 @@ class ProductJob {
   }
 
   Range depth_of(Index panel) const { return {panel * depth_, std::min((panel + 1) * depth_, p_.a.cols)}; }
-  Range slot_of(Index panel) const { return {panel % slots_ * depth_, panel % slots_ * depth_ + depth_of(panel).size()}; }
+  Range slot_of(Index panel) const {
+    return {panel % slots_ * depth_, panel % slots_ * depth_ + depth_of(panel).size()};
+  }
 
   void upload_panel(Index panel, const Event& slot_is_free) {
     Upload last = session_.upload(p_.a.col_block(depth_of(panel)), a_.col_block(slot_of(panel)), slot_is_free);

@@ -11,6 +11,11 @@ Index strip_width(const HostView& matrix, Index count) {
   return round_up(std::max(ceil_div(matrix.cols, count), ceil_div(smallest_bytes, column_bytes)), unit);
 }
 
+Index solve_width(const HostView& b) {
+  // Each strip repeats a chain of small launches as long as B is tall, so a tall B gets few strips.
+  return strip_width(b, std::clamp<Index>(6 * b.cols / std::max<Index>(b.rows, 1), 2, 24));
+}
+
 Strips::Strips(Session& session, Range columns, Index width, const std::vector<Mirrored>& inputs) : session_(session) {
   for_each_range(columns, width, [&](Range strip) {
     Upload last;
@@ -34,10 +39,8 @@ void Strips::run(const std::function<void(Stream&, Range)>& compute, const Mirro
 
 void transform_columns(Session& session, const HostView& b,
                        const std::function<void(Stream&, const DeviceView&)>& transform, Index* columns_written) {
-  // Each strip repeats a chain of small launches as long as B is tall, so a tall B gets few strips.
-  const Index count = std::clamp<Index>(6 * b.cols / std::max<Index>(b.rows, 1), 2, 24);
   const Mirrored mirrored = mirror_of(session, b);
-  Strips(session, {0, b.cols}, strip_width(b, count), {mirrored})
+  Strips(session, {0, b.cols}, solve_width(b), {mirrored})
       .run([&](Stream& stream, Range strip) { transform(stream, mirrored.device.col_block(strip)); }, mirrored,
            columns_written);
 }

@@ -19,6 +19,8 @@ Mirrored mirror_of(Session& session, const HostView& host);
 
 // The width that cuts a matrix into about `count` strips, unless these would be too small to be worth their launches.
 Index strip_width(const HostView& matrix, Index count);
+// The same for the right-hand sides of a solve.
+Index solve_width(const HostView& b);
 
 class Strips {
  public:

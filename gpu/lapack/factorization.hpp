@@ -1,0 +1,59 @@
+// What LU, Cholesky and QR share: blocks of columns, each factored and then applied to those on its right.
+#pragma once
+
+#include <functional>
+
+#include "gpu/runtime/session.hpp"
+
+namespace hoist::gpu {
+
+class Factorization {
+ public:
+  explicit Factorization(const DeviceView& a) : a_(a) {}
+  virtual ~Factorization() = default;
+
+  // Factors a block of columns to which all earlier ones have been applied.
+  virtual void factor_block(Stream& stream, Range block) = 0;
+  // Applies one or more whole blocks that are factored to columns further right.
+  virtual void apply(Stream& stream, Range factored, Range columns) = 0;
+  // What a factored block does to the columns on its left.
+  virtual void settle(Stream&, Range) {}
+  // The compute units that factor_block keeps busy.
+  virtual Index units_needed(const Stream& stream, Range block) const = 0;
+
+  const DeviceView& matrix() const { return a_; }
+  Index steps() const { return std::min(a_.rows, a_.cols); }
+
+ protected:
+  DeviceView a_;
+};
+
+// Columns in a block, for a matrix with this many steps.
+Index block_width(const Stream& stream, Precision precision, Index steps);
+
+// Told of columns that are final, apart from what `settle` does to them, once the event has passed.
+using OnFinal = std::function<void(Range, const Event&)>;
+
+// Factors a matrix that is on the device, after the main stream's work so far and before its next.
+void factor(Session& session, Factorization& factorization);
+
+// The same for a matrix that is still in the caller's memory. Work begins when its first columns have arrived.
+// `after_upload` may ask for further uploads.
+void upload_and_factor(
+    Session& session, const HostView& host, Factorization& factorization, const OnFinal& on_final,
+    const std::function<void()>& after_upload = [] {});
+
+// Launches a kernel of kernels/panel.cl over `blocks` of rows: once if its groups can meet, else once for each step.
+struct PanelLaunch {
+  PanelLaunch(const Stream& stream, Precision precision, Index blocks);
+
+  template <class Launch>
+  void for_steps(Index width, Launch launch) const {
+    for_each_range({0, width + 1}, together ? width + 1 : 1, [&](Range steps) { launch(steps.begin, steps.end - 1); });
+  }
+
+  Index groups;
+  bool together;
+};
+
+}  // namespace hoist::gpu

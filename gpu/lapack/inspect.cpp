@@ -1,0 +1,38 @@
+#include "gpu/lapack/inspect.hpp"
+
+#include <vector>
+
+#include "gpu/blas/elementwise.hpp"
+
+namespace hoist::gpu {
+
+double largest_entry(Session& session, const DeviceView& a) {
+  const Precision real = real_of(a.precision);
+  const Index groups = std::clamp<Index>(a.rows * a.cols / 4096, 1, 8 * session.main.device().compute_units);
+  const DeviceView results = session.allocate(real, groups, 1);
+  session.main.launch({"elementwise", "largest"}, a.precision, {groups},
+                      {a.by_rows ? a.transposed() : a, results.memory});
+  std::vector<std::byte> values(results.bytes());
+  session.read(results, std::span(values));
+  double largest = 0;
+  for (Index i = 0; i < groups; ++i) largest = std::max(largest, load_scalar(real, &values[i * size_of(real)]).real());
+  return largest;
+}
+
+Index first_on_diagonal(Session& session, const DeviceView& a, bool (*fails)(Scalar)) {
+  const DeviceView diagonal = session.allocate(a.precision, std::min(a.rows, a.cols), 1);
+  copy(session.main, a.main_diagonal(), diagonal);
+  std::vector<std::byte> values(diagonal.bytes());
+  session.read(diagonal, std::span(values));
+  // With a leading dimension of 0, the diagonal of this view is the vector.
+  return first_on_diagonal(HostView::column_major(values.data(), a.precision, diagonal.rows, diagonal.rows, 0), fails);
+}
+
+Index first_on_diagonal(const HostView& a, bool (*fails)(Scalar)) {
+  for (Index i = 0; i < std::min(a.rows, a.cols); ++i) {
+    if (fails(load_scalar(a.precision, address_of(a, i, i)))) return i + 1;
+  }
+  return 0;
+}
+
+}  // namespace hoist::gpu
