@@ -111,6 +111,34 @@ TEST(refused_allocations_lead_to_smaller_tiles_or_the_cpu) {
   }
 }
 
+// What the device cannot take is turned from views back into OpenBLAS's flags, whole or in blocks.
+CHILD(every_flag_with_little_memory) {
+  capture_log();
+  const Precision p{arguments[0][0]};
+  const std::size_t free_bytes = std::atoi(arguments[1].c_str()) * mebibyte;
+  check_routine(p, "gemm", {9, 9, 9});
+  opencl::limit_memory(free_bytes, false);
+  accept_routes("device|mixed|cpu");
+  const int n = free_bytes > 0 ? order_beyond(p, free_bytes) : 20;
+  for (const std::string& routine : level3_routines(p)) {
+    for (Level3 call : with_every_flag(p, random_level3(p, routine, n, n + 3, 30))) {
+      call.api = pick({Api::fortran, Api::cblas_row_major});
+      check_level3(p, call);
+    }
+  }
+  for (const std::string& routine : lapack_routines()) {
+    for (int round = 0; round < (free_bytes > 0 ? 2 : 8); ++round) {
+      check_routine(p, routine, {n + random_int(-9, 9), n, 30});
+    }
+  }
+  CHECK(opencl::usage().refused_allocations > 0, "no allocation was refused");
+}
+
+TEST_EACH_PRECISION(every_flag_survives_a_shortage_of_memory) {
+  in_fresh_process("every_flag_with_little_memory", {{p.letter}, "0"});
+  if (exhaustive() || p.letter == 'z') in_fresh_process("every_flag_with_little_memory", {{p.letter}, "1"});
+}
+
 CHILD(idle) {
   capture_log();
   check_routine({'d'}, "gemm", {700, 700, 20});

@@ -88,8 +88,11 @@ void fail_at_each_call(const Problem& problem, opencl::Fault fault, int quick_po
 }
 
 void fail_during_download(const std::vector<Problem>& problems) {
-  for (const Problem& problem : problems) {
-    fail_at_each_call(problem, {.function = "Read", .only_in_status = true}, 3);
+  for (Problem problem : problems) {
+    // Another size draws other flags.
+    for (int round = 0; round < (exhaustive() ? 6 : 1); ++round, ++problem.shape.m) {
+      fail_at_each_call(problem, {.function = "Read", .only_in_status = true}, 3);
+    }
   }
 }
 

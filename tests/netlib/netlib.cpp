@@ -52,8 +52,8 @@ class Input {
 // The BLAS testers write their report to a file that their input names, and the others to standard output.
 std::string report_of(const std::string& tester, const Input& input, const std::string& preload, Words settings) {
   const std::string folder = scratch_folder();
-  settings.push_back("LD_LIBRARY_PATH=" + tree_file("lib/hoist") + ':' + test_file("libraries"));
-  settings.push_back("LD_PRELOAD=" + preload + ' ' + test_file("librow_major_flag.so"));
+  settings.push_back("LD_LIBRARY_PATH=" + tree_file("lib/hoist") + ':' + test_file("libraries") + ':' + test_file(""));
+  settings.push_back("LD_PRELOAD=" + preload + " librow_major_flag.so");
   const std::string content = input.content();
   const Outcome outcome =
       expect_success(run({{netlib_file(tester)}, settings, content, folder, exhaustive() ? 7200 : 600}));

@@ -6,7 +6,8 @@
 namespace hoist::test {
 namespace {
 
-std::string preload() { return "LD_PRELOAD=" + tree_file("lib/libhoist.so"); }
+// LD_PRELOAD cannot hold a path with a space.
+Words preload() { return {"LD_PRELOAD=libhoist.so", "LD_LIBRARY_PATH=" + tree_file("lib")}; }
 
 void expect_on_device(const Outcome& outcome, const Words& routines) {
   CHECK(warnings(outcome.err).empty(), "%s", outcome.describe().c_str());
@@ -21,31 +22,31 @@ void expect_on_device(const Outcome& outcome, const Words& routines) {
   }
 }
 
-void expect_session(const Words& command, const std::string& way_in, const Words& routines) {
-  const Outcome outcome = expect_success(run({.words = command, .environment = forced({way_in})}));
+void expect_session(const Words& command, const Words& way_in, const Words& routines) {
+  const Outcome outcome = expect_success(run({.words = command, .environment = forced(way_in)}));
   CHECK(outcome.out == "all results are right\n", "%s", outcome.describe().c_str());
   expect_on_device(outcome, routines);
 }
 
-void expect_octave(const std::string& way_in) {
+void expect_octave(const Words& way_in) {
   expect_session({"octave-cli", "--no-init-file", "--no-history", "--quiet", test_file("session.m")}, way_in,
                  {"dgemm", "sgemm", "zgemm", "dsyrk", "dgetrf", "dgetrs", "dgetri", "dpotrf", "dpotrs", "dpotri",
                   "dtrtrs", "dgeqrf", "dorgqr"});
 }
 
-void expect_r(const std::string& way_in) {
+void expect_r(const Words& way_in) {
   expect_session({"Rscript", "--vanilla", test_file("session.R")}, way_in,
                  {"dgemm", "zgemm", "dsyrk", "dgesv", "dpotrf", "dtrsm", "dpotri"});
 }
 
 TEST(octave_with_hoist_preloaded) { expect_octave(preload()); }
 
-TEST(octave_with_hoist_as_provider) { expect_octave("LD_LIBRARY_PATH=" + tree_file("lib/hoist")); }
+TEST(octave_with_hoist_as_provider) { expect_octave({"LD_LIBRARY_PATH=" + tree_file("lib/hoist")}); }
 
 TEST(r_with_hoist_preloaded) { expect_r(preload()); }
 
 // Debian's R puts this variable, and not LD_LIBRARY_PATH, ahead of the system's BLAS.
-TEST(r_with_hoist_as_provider) { expect_r("R_LD_LIBRARY_PATH=" + tree_file("lib/hoist") + ":/usr/lib/R/lib"); }
+TEST(r_with_hoist_as_provider) { expect_r({"R_LD_LIBRARY_PATH=" + tree_file("lib/hoist") + ":/usr/lib/R/lib"}); }
 
 TEST(numpy_with_hoist_preloaded) {
   expect_session({"/usr/bin/python3", "-I", test_file("session.py")}, preload(),
