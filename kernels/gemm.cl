@@ -8,7 +8,8 @@
 //   Packed, slab_place   the type of packed numbers, and the (row, k) of each position in a slab
 //   Stages, start_stages its local memory
 //   inner_product        which adds the product of two runs of slabs to a work-item's ITEM by ITEM sums
-//   item_row, item_col   where in the tile those lie; rows come in adjacent pairs
+//   first_row, first_col where in the tile the first of those lies
+//   row_step, col_step   how far from it the others lie; rows come in adjacent pairs
 
 #include "control.cl"
 #include "gemm_portable.cl"
@@ -75,24 +76,29 @@ KERNEL pack(MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), const long left_g
   }
 }
 
-// Old values are read some columns at a time, to have many reads in flight.
-#define BATCH 4
+INLINE T sum_at(Packed sum[ITEM][ITEM], int i, int j) {
+  return make(sum[i * COMPONENTS][j], sum[i * COMPONENTS + COMPONENTS - 1][j]);
+}
 
-INLINE void update_tile(T alpha, Packed sum[ITEM][ITEM], T beta, MATRIX(c), long row, long col, const bool interior) {
-  UNROLL for (int first = 0; first < ITEM; first += BATCH) {
-    T old[BATCH][ITEM / COMPONENTS];
-    UNROLL for (int pass = 0; pass < 2; ++pass) {
-      UNROLL for (int j = 0; j < BATCH; ++j) {
-        UNROLL for (int i = 0; i < ITEM / COMPONENTS; ++i) {
-          const long r = row + item_row(i * COMPONENTS) / COMPONENTS, s = col + item_col(first + j);
-          const bool wanted = interior || (r < c.rows && s < c.cols && is_stored(c, r, s));
-          if (pass == 0) {
-            old[j][i] = wanted && !is_zero(beta) ? load(PASS(c), r, s) : ZERO;
-          } else if (wanted) {
-            const T product = make(sum[i * COMPONENTS][first + j], sum[i * COMPONENTS + COMPONENTS - 1][first + j]);
-            store(PASS(c), r, s, blend(alpha, product, beta, old[j][i]));
-          }
-        }
+// `plain` promises a tile that is all stored, in contiguous columns. It then needs no tests and few addresses, which
+// leaves the registers to have the old values of several columns in flight.
+INLINE void update_tile(T alpha, Packed sum[ITEM][ITEM], T beta, __global T* c_data, Layout c, long row, long col,
+                        const bool plain) {
+  const int batch = plain && TENSOR ? 4 : plain ? 2 : 1;
+  if (plain) c.row_stride = 1, c.conjugate = 0, c.diagonal = DIAGONAL_STORED;
+  row += first_row() / COMPONENTS;
+  col += first_col();
+  T old[ITEM][ITEM / COMPONENTS];
+  UNROLL for (int j = -batch; j < ITEM; ++j) {
+    UNROLL for (int i = 0; i < ITEM / COMPONENTS; ++i) {
+      const long r = row + row_step(i * COMPONENTS) / COMPONENTS;
+      const long s = col + col_step(j), ahead = col + col_step(j + batch);
+      if (j >= 0 && (plain || (r < c.rows && s < c.cols && is_stored(c, r, s)))) {
+        store(PASS(c), r, s, blend(alpha, sum_at(sum, i, j), beta, old[j][i]));
+      }
+      if (j + batch < ITEM) {
+        const bool wanted = plain || (r < c.rows && ahead < c.cols && is_stored(c, r, ahead));
+        old[j + batch][i] = wanted && !is_zero(beta) ? load(PASS(c), r, ahead) : ZERO;
       }
     }
   }
@@ -129,8 +135,8 @@ KERNEL gemm(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), co
     const bool unchanged = slabs == 0 && is_zero(beta - ONE) && c.diagonal != DIAGONAL_REAL;
     if (!wanted || unchanged) continue;
     __global T* own = c_data + split * split_stride;
-    if (row + LEFT_ROWS <= c.rows && col + TILE <= c.cols && is_stored(c, row, col + TILE - 1) &&
-        is_stored(c, row + LEFT_ROWS - 1, col)) {
+    if (c.row_stride == 1 && !c.conjugate && row + LEFT_ROWS <= c.rows && col + TILE <= c.cols &&
+        is_stored(c, row - 1, col + TILE - 1) && is_stored(c, row + LEFT_ROWS, col)) {
       update_tile(alpha, sum, beta, own, c, row, col, true);
     } else {
       update_tile(alpha, sum, beta, own, c, row, col, false);

@@ -31,8 +31,10 @@ INLINE int2 slab_place(bool is_left, int index) { return (int2)(index % TILE, in
 #define PATCH (SIDE < 8 ? SIDE : 8)
 INLINE int item_x(void) { return item_id() % PATCH + item_id() / (4 * PATCH) % (SIDE / PATCH) * PATCH; }
 INLINE int item_y(void) { return item_id() / PATCH % 4 + item_id() / (4 * SIDE) * 4; }
-INLINE int item_row(int i) { return (i / LANES * SIDE + item_x()) * LANES + i % LANES; }
-INLINE int item_col(int j) { return (j / LANES * SIDE + item_y()) * LANES + j % LANES; }
+INLINE int first_row(void) { return item_x() * LANES; }
+INLINE int first_col(void) { return item_y() * LANES; }
+INLINE int row_step(int i) { return i / LANES * SIDE * LANES + i % LANES; }
+INLINE int col_step(int j) { return row_step(j); }
 
 INLINE void start_stages(__local Stages* stages) {}
 
@@ -65,7 +67,7 @@ INLINE void inner_product(__local Stages* stages, uint* turn, const __global Pac
     }
     next_left += STAGE_VECTORS;
     next_right += STAGE_VECTORS;
-    if (step >= 0 && item_row(0) < rows && item_col(0) < cols) {
+    if (step >= 0 && first_row() < rows && first_col() < cols) {
       UNROLL for (int k = 0; k < DEPTH; ++k) {
         Packed a[ITEM], b[ITEM];
         read_lanes(a, &stages->left[step & 1][k * TILE / LANES + item_x()]);

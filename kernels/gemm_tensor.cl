@@ -35,8 +35,10 @@ INLINE int lane_id(void) { return item_id() & 31; }
 // Warps w and w + 4 share a tensor core. They are diagonal neighbours, so a thin tile keeps all four cores busy.
 INLINE int warp_row(void) { return (item_id() >> 5 ^ item_id() >> 7) & 1; }
 INLINE int warp_col(void) { return item_id() >> 6; }
-INLINE int item_row(int i) { return warp_row() * 64 + i / 2 * 16 + lane_id() / 4 * 2 + i % 2; }
-INLINE int item_col(int j) { return warp_col() * 32 + j / 2 * 8 + lane_id() % 4 * 2 + j % 2; }
+INLINE int first_row(void) { return warp_row() * 64 + lane_id() / 4 * 2; }
+INLINE int first_col(void) { return warp_col() * 32 + lane_id() % 4 * 2; }
+INLINE int row_step(int i) { return i / 2 * 16 + i % 2; }
+INLINE int col_step(int j) { return j / 2 * 8 + j % 2; }
 
 INLINE uint local_address(const __local void* pointer) { return (uint)(size_t)pointer; }
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }

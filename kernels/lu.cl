@@ -93,6 +93,10 @@ KERNEL lu_panel(MATRIX(a), const long base, __global int* pivots, __global uint*
   const int width = a.cols;
   T x[LU_WIDTH];
   uint position = RETIRED;
+  // Read afresh at each use, or compilers work out every column's address ahead of the loop and run out of registers.
+  volatile __local long col_stride;
+  if (item_id() == 0) col_stride = a.col_stride;
+  sync_local();
 
   for (int step = first_step; step <= last_step; ++step) {
     const int done = step - 1;
@@ -117,8 +121,10 @@ KERNEL lu_panel(MATRIX(a), const long base, __global int* pivots, __global uint*
       if (!stays || step == first_step) {
         position = row >= a.rows ? RETIRED : step == 0 ? row : positions[row];
         const bool live = position != RETIRED && position != pivot.position;
-        const int col = max(done, 0);
-        UNROLL for (int c = 0; c < LU_WIDTH; ++c) x[c] = live && col + c < width ? AT(a, row, col + c) : ZERO;
+        const int col = max(done, 0), count = live ? width - col : 0;
+        const long stride = col_stride;
+        const __global T* entry = &AT(a, row, col);
+        UNROLL for (int c = 0; c < LU_WIDTH; ++c, entry += stride) x[c] = c < count ? *entry : ZERO;
       }
       if (step > 0) {
         position = position == pivot.position ? RETIRED : position == done ? pivot.position : position;
@@ -128,8 +134,11 @@ KERNEL lu_panel(MATRIX(a), const long base, __global int* pivots, __global uint*
       }
       if ((!stays || step == last_step) && row < a.rows && step < width) {
         positions[row] = position;
-        UNROLL for (int c = 0; c < LU_WIDTH; ++c) {
-          if (step > 0 && position != RETIRED && step + c < width) AT(a, row, step + c) = x[c];
+        const int count = step > 0 && position != RETIRED ? width - step : 0;
+        const long stride = col_stride;
+        __global T* entry = &AT(a, row, step);
+        UNROLL for (int c = 0; c < LU_WIDTH; ++c, entry += stride) {
+          if (c < count) *entry = x[c];
         }
       }
 

@@ -37,7 +37,7 @@ KERNEL substitute(MATRIX(l), MATRIX(b)) {
       UNROLL for (int k = 0; k < STEP; ++k) y[k] = solved[k][item_id()];
       UNROLL for (int k = 0; k < STEP; ++k) {
         if (l.diagonal != DIAGONAL_UNIT) y[k] = divide(y[k], corner[k][STEP]);
-        UNROLL for (int i = k + 1; i < STEP; ++i) y[i] = times_plus(-corner[i][k], y[k], y[i]);
+        UNROLL for (int i = 0; i < STEP; ++i) y[i] = i > k ? times_plus(-corner[i][k], y[k], y[i]) : y[i];
         solved[k][item_id()] = y[k];
       }
     }

@@ -117,8 +117,11 @@ void multiply(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b
 
 void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta,
               const DeviceView& c) {
-  // The kernel writes columns faster than rows.
+  // The kernel is fastest at writing down columns.
   if (c.by_rows) return multiply(stream, alpha, b.transposed(), a.transposed(), beta, c.transposed());
+  if (c.row_stride < 0 && a.part == Part::all && c.part == Part::all) {
+    return multiply(stream, alpha, a.rows_reversed(), b, beta, c.rows_reversed());
+  }
   multiply_in_pieces(stream, alpha, {a}, b, beta, c);
 }
 
