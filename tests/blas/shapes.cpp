@@ -91,6 +91,12 @@ TEST_EACH_PRECISION(small_output_with_very_long_k) {
   }
 }
 
+TEST(one_column_may_be_larger_than_any_transfer_buffer) {
+  const int length = 2200001;
+  check_level3({'z'}, {.routine = "gemm", .m = length, .n = 1, .k = 1, .beta = 1});
+  check_level3({'z'}, {.routine = "trsm", .m = length, .n = 1, .side = 'R'});
+}
+
 TEST_EACH_PRECISION(all_dimensions_large) {
   const int least = on_gpu() ? 2100 : 520;
   const auto large = [&] { return random_int(least, least + least / 4); };

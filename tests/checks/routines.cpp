@@ -189,6 +189,24 @@ Output check_routine(Precision p, const std::string& routine, Shape shape) {
   return {0, check_level3(p, call)};
 }
 
+void check_singular_lu(Precision p, int m, int n, int column) {
+  Dense a = random_dense(p, m, n);
+  for (int i = 0; i < m; ++i) a(i, column) = a(i, n - 1) = 0;
+  const Output lu = getrf({p}, a);
+  expect_info(lu, column + 1);
+  expect_lu(p, a, lu);
+}
+
+void check_indefinite_cholesky(Precision p, char uplo, int n, int column) {
+  Dense a = random_positive_definite(p, n);
+  a(n - 1, n - 1) = -1;
+  a(column, column) = pick({0.0, -1.0});
+  const Output output = potrf({p}, uplo, a);
+  expect_info(output, column + 1);
+  // Octave's [R, p] = chol(A) returns this leading factor.
+  expect_cholesky(p, uplo, block(a, 0, 0, column, column), block(output.a, 0, 0, column, column));
+}
+
 std::vector<int> block_edges(int limit) {
   std::vector<int> sizes;
   for (int size = 4; size <= limit; size *= 2) sizes.insert(sizes.end(), {size - 1, size, size + 1});

@@ -23,6 +23,10 @@ Lapack random_lapack(Precision p);
 Output check_lapack(const Lapack& lapack, const std::string& routine, Shape shape);
 Output check_routine(Precision p, const std::string& routine, Shape shape);
 
+// Factorisations that must report this column, counted from 0, although a later one fails too.
+void check_singular_lu(Precision p, int m, int n, int column);
+void check_indefinite_cholesky(Precision p, char uplo, int n, int column);
+
 // One below, at and one above each power of two from 4 up to the limit: the edges of Hoist's blocks.
 std::vector<int> block_edges(int limit = 1024);
 

@@ -42,11 +42,17 @@ void check_level3_beyond(Precision p, std::size_t bytes) {
 
 void check_lapack_beyond(Precision p, std::size_t bytes) {
   const int n = order_beyond(p, bytes);
-  accept_routes("device|mixed");
   for (const std::string& routine : lapack_routines()) {
+    // A gels that does not fit is OpenBLAS's driver, whose calls come back to the device.
+    accept_routes(routine == "gels" ? "device|mixed|cpu" : "device|mixed");
     const std::size_t before = opencl::usage().downloaded_bytes;
     check_routine(p, routine, {n + 20, n, 30});
     CHECK(opencl::usage().downloaded_bytes > before, "the device delivered nothing");
+  }
+  accept_routes("device|mixed");
+  for (const int column : {n / 3, n - 2}) {
+    check_singular_lu(p, n + 20, n, column);
+    check_indefinite_cholesky(p, pick({'L', 'U'}), n, column);
   }
 }
 

@@ -10,22 +10,29 @@ namespace {
 
 constexpr int allocation_failure = -4;  // CL_MEM_OBJECT_ALLOCATION_FAILURE
 constexpr int out_of_resources = -5;    // CL_OUT_OF_RESOURCES
+constexpr int every_position = 1 << 20;
 
 struct Problem {
   Precision p;
-  std::string routine;
+  std::string routine;  // or "singular" or "indefinite", with the failing column as k
   Shape shape;
 };
 
-// One routine of each family that overwrites its input.
-std::vector<Problem> small_problems() {
-  const Shape shape{9, 7, 3};
+// The quick suite deals the routines out among the precisions, and the full one gives each precision all of them.
+std::vector<Problem> small_problems(Precision p) {
+  Words routines = lapack_routines();
+  routines.insert(routines.end(), {"gemm", "symm", "syr2k", "syrk", "trmm", "trsm"});
   std::vector<Problem> problems;
-  for (const char* routine : {"gemm", "symm", "syr2k", "syrk", "trmm", "trsm"})
-    problems.push_back({{}, routine, shape});
-  for (const std::string& routine : lapack_routines()) problems.push_back({{}, routine, shape});
-  for (std::size_t i = 0; i < problems.size(); ++i) problems[i].p = precisions[i % precisions.size()];
+  for (std::size_t i = 0; i < routines.size(); ++i) {
+    if (exhaustive() || precisions[i % precisions.size()].letter == p.letter)
+      problems.push_back({p, routines[i], {9, 7, 3}});
+  }
   return problems;
+}
+
+// The other routines run the same code as one of these, or a part of it.
+bool leads_family(const Problem& problem) {
+  return contains(" gemm trmm trsm gesv getri posv potri geqrf orgqr ormqr gels ", ' ' + problem.routine + ' ');
 }
 
 // The same flags and operands each time, so that a position always means the same call.
@@ -33,6 +40,9 @@ void solve(const Problem& problem, const opencl::Fault& fault) {
   accept_routes(fault.position < 0 ? "device" : "device|mixed|cpu");
   seed_random(text("%s%d", problem.routine.c_str(), problem.shape.m));
   opencl::inject(fault);
+  const auto [m, n, k] = problem.shape;
+  if (problem.routine == "singular") return check_singular_lu(problem.p, m, n, k);
+  if (problem.routine == "indefinite") return check_indefinite_cholesky(problem.p, pick({'L', 'U'}), n, k);
   check_routine(problem.p, problem.routine, problem.shape);
 }
 
@@ -74,7 +84,7 @@ std::string route_after(const Problem& problem, const opencl::Fault& fault) {
   return outcome.out;
 }
 
-// Every position in the full suite, and otherwise a few that are spread over the call.
+// Every position in the full suite, and otherwise at most this many, spread over the call.
 void fail_at_each_call(const Problem& problem, opencl::Fault fault, int quick_positions) {
   solve(problem, fault);
   const int calls = opencl::calls_counted();
@@ -96,12 +106,14 @@ void fail_during_download(const std::vector<Problem>& problems) {
   }
 }
 
-TEST(an_error_from_any_call_loses_nothing) {
-  for (const Problem& problem : small_problems()) fail_at_each_call(problem, {}, 4);
+TEST_EACH_PRECISION(an_error_from_any_call_loses_nothing) {
+  for (const Problem& problem : small_problems(p))
+    fail_at_each_call(problem, {}, leads_family(problem) ? every_position : 4);
 }
 
-TEST(an_error_that_shows_only_in_an_events_status_loses_nothing) {
-  for (const Problem& problem : small_problems()) fail_at_each_call(problem, {.only_in_status = true}, 3);
+TEST_EACH_PRECISION(an_error_that_shows_only_in_an_events_status_loses_nothing) {
+  for (const Problem& problem : small_problems(p))
+    fail_at_each_call(problem, {.only_in_status = true}, leads_family(problem) ? every_position : 3);
 }
 
 // These outputs are several pieces of 4 MiB, so some have reached the caller when the device dies.
@@ -125,6 +137,13 @@ TEST(a_factorisation_that_fails_during_its_download_is_finished) {
                         {{'z'}, "potrf", {800, 800, 1}}});
 }
 
+TEST(info_survives_a_failure_during_the_download) {
+  fail_during_download({{{'z'}, "singular", {40000, 20, 2}},
+                        {{'z'}, "singular", {40000, 20, 15}},
+                        {{'d'}, "indefinite", {900, 900, 100}},
+                        {{'d'}, "indefinite", {900, 900, 800}}});
+}
+
 TEST(a_solver_that_fails_during_its_download_is_finished) {
   std::vector<Problem> problems{{{'z'}, "gels", {40000, 20, 1}}};
   for (const char* routine : {"getrs", "gesv", "potrs", "posv", "trtrs", "ormqr", "gels"}) {
@@ -141,8 +160,8 @@ TEST(an_inverse_or_q_that_fails_during_its_download_is_finished) {
 }
 
 // The device outlives these, so one process can try every position.
-TEST(a_failed_allocation_at_any_call_loses_nothing_and_keeps_the_device) {
-  for (const Problem& problem : small_problems()) {
+TEST_EACH_PRECISION(a_failed_allocation_at_any_call_loses_nothing_and_keeps_the_device) {
+  for (const Problem& problem : small_problems(p)) {
     for (const char* function : {"clEnqueueNDRangeKernel", "clEnqueueWrite", "clEnqueueRead"}) {
       int position = 0;
       do {

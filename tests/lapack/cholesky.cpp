@@ -7,15 +7,7 @@ namespace {
 TEST_EACH_PRECISION(the_first_indefinite_minor_is_reported) {
   const int n = 290;
   for (const char uplo : {'L', 'U'}) {
-    for (const int first : {0, 31, 32, 130, n - 1}) {
-      Dense a = random_positive_definite(p, n);
-      a(n - 1, n - 1) = -1;
-      a(first, first) = pick({0.0, -1.0});
-      const Output output = potrf({p}, uplo, a);
-      expect_info(output, first + 1);
-      // Octave's [R, p] = chol(A) returns this leading factor.
-      expect_cholesky(p, uplo, block(a, 0, 0, first, first), block(output.a, 0, 0, first, first));
-    }
+    for (const int column : {0, 31, 32, 130, n - 1}) check_indefinite_cholesky(p, uplo, n, column);
   }
 }
 

@@ -4,13 +4,6 @@
 namespace hoist::test {
 namespace {
 
-Dense with_zero_columns(Dense a, std::initializer_list<int> columns) {
-  for (const int j : columns) {
-    for (int i = 0; i < a.rows(); ++i) a(i, j) = 0;
-  }
-  return a;
-}
-
 // An earlier GPU library was right at 128 and wrong at 129. LAPACK's |PA - LU| / (|A| n) is about 2e-9 in single
 // precision, a thirtieth of epsilon; this allows a tenth.
 TEST_EACH_PRECISION(lu_residual_is_at_lapacks_level) {
@@ -40,19 +33,15 @@ TEST(complex_pivots_are_ranked_by_the_sum_of_their_parts) {
 }
 
 TEST_EACH_PRECISION(a_zero_pivot_is_reported_and_the_factorisation_completes) {
-  for (const int first : {0, 31, 32, 130, 289}) {
-    const Dense a = with_zero_columns(random_dense(p, random_int(290, 310), 290), {first, random_int(first, 289)});
-    const Output lu = getrf({p}, a);
-    expect_info(lu, first + 1);
-    expect_lu(p, a, lu);
-  }
+  for (const int column : {0, 31, 32, 130, 289}) check_singular_lu(p, random_int(290, 310), 290, column);
   const Output zero = getrf({p}, Dense(40, 70));
   expect_info(zero, 1);
   for (int j = 0; j < 40; ++j) CHECK(zero.pivots[j] == j + 1, "a zero matrix had rows exchanged");
 }
 
 TEST_EACH_PRECISION(a_singular_system_keeps_its_right_hand_side) {
-  const Dense a = with_zero_columns(random_dense(p, 150, 150), {140});
+  Dense a = random_dense(p, 150, 150);
+  for (int i = 0; i < 150; ++i) a(i, 140) = 0;
   const Dense b = random_dense(p, 150, 3);
   const Output output = gesv({p}, a, b);
   expect_info(output, 141);
