@@ -3,6 +3,7 @@
 #include "fortran_abi/blas.hpp"
 #include "fortran_abi/entry_point.hpp"
 #include "fortran_abi/lapack.hpp"
+#include "fortran_abi/spectral.hpp"
 
 namespace hoist::abi {
 namespace {
@@ -75,6 +76,18 @@ constexpr std::array families{
     lapack<ormqr<false>>("sormqr", "dormqr", "cunmqr", "zunmqr"),
     lapack<ormqr<true>>("sormlq", "dormlq", "cunmlq", "zunmlq"),
     lapack<gels>("sgels", "dgels", "cgels", "zgels"),
+    lapack<syev>("ssyev", "dsyev"),
+    lapack<heev>("cheev", "zheev"),
+    lapack<syevd>("ssyevd", "dsyevd"),
+    lapack<heevd>("cheevd", "zheevd"),
+    lapack<syevr>("ssyevr", "dsyevr"),
+    lapack<heevr>("cheevr", "zheevr"),
+    lapack<gesvd>("sgesvd", "dgesvd"),
+    lapack<complex_gesvd>("cgesvd", "zgesvd"),
+    lapack<gesdd>("sgesdd", "dgesdd"),
+    lapack<complex_gesdd>("cgesdd", "zgesdd"),
+    lapack<gelsd>("sgelsd", "dgelsd"),
+    lapack<complex_gelsd>("cgelsd", "zgelsd"),
 };
 
 }  // namespace

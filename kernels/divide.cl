@@ -1,0 +1,335 @@
+// Divide and conquer for a real tridiagonal eigenproblem or bidiagonal SVD. Each kernel does its step for all the
+// merges of one level of the tree, whose leaves are single columns.
+//
+// Tridiagonal: two halves that are already diagonal differ from the whole by z z' (Cuppen).
+// Bidiagonal:  a block has one column more than rows, so one of its right vectors is a null vector; its left vector
+//              is the row below the block. Two halves and the row between them give the matrix with z as its first
+//              row and the halves' values, after a zero, on the diagonal (Gu and Eisenstat).
+//
+// z comes from the first and last rows of the halves' right vectors. Those rows are carried along by themselves, so
+// the values need no vectors, and have the same bits with or without them.
+
+#include "matrix.cl"
+#include "secular.cl"
+
+// The columns of the table; gpu/spectral/divide_and_conquer.cpp knows their number. Indices are held as reals.
+enum {
+  // A row for each vector of the level.
+  VALUE,
+  FIRST,
+  LAST,
+  // A row for each slot: the vectors of a merge in ascending order. Slot s gives vector s of the merged block.
+  SOURCE,  // the vector
+  SLOT_D,
+  SLOT_Z,
+  SLOT_FIRST,
+  SLOT_LAST,
+  FATE,    // the number of the slot's pole, or one of the two below
+  COSINE,  // of the rotation with the next slot that is not NEGLIGIBLE
+  SINE,
+  LEFT_COSINE,
+  LEFT_SINE,
+  RIGHT_SCALE,  // normalise the vectors
+  LEFT_SCALE,
+  // A row for each pole, from the merge's first row on.
+  POLE_D,
+  POLE_Z,
+  POLE_FIRST,
+  POLE_LAST,
+  ORIGIN,
+  OFFSET,
+  EXACT_Z,
+  // The merge's first row.
+  POLE_COUNT,
+  UNIT,
+  WEIGHT,
+  SHRINKAGE  // of the smallest singular value
+};
+enum { NEGLIGIBLE = -1, ROTATED = -2 };
+
+#define NULL_VALUE (-1)  // which sorts a null vector first
+
+#define TREE __global Real *table, const long size, const long squared, const long level
+#define PASS_TREE table, size, squared, level
+#define FIELD(name, row) table[(name)*size + (row)]
+
+typedef struct {
+  int begin, middle, end;
+} Merge;
+
+INLINE Merge merge_number(TREE, long number) {
+  return (Merge){number * size >> level, (2 * number + 1) * size >> (level + 1), (number + 1) * size >> level};
+}
+
+// Past the last row, an empty merge.
+INLINE Merge merge_at(TREE, long row) {
+  return row < size ? merge_number(PASS_TREE, (((row + 1) << level) - 1) / size) : (Merge){0, 0, 0};
+}
+
+// What the team of a slot works on.
+typedef struct {
+  Merge merge;
+  int slot, member;
+  int pole;   // negative if the slot has none
+  int poles;  // 0 if the slot has none
+  bool leads;
+} Task;
+
+INLINE Task task_of(TREE, int team) {
+  const int slot = get_global_id(0) / team, member = item_id() % team;
+  const Merge merge = merge_at(PASS_TREE, slot);
+  const int pole = slot < size ? (int)FIELD(FATE, slot) : NEGLIGIBLE;
+  return (Task){merge, slot, member, pole, pole < 0 ? 0 : (int)FIELD(POLE_COUNT, merge.begin), member == 0 && slot < size};
+}
+
+INLINE Root root_at(TREE, int row) { return (Root){FIELD(ORIGIN, row), FIELD(OFFSET, row)}; }
+
+// `band` has the diagonal and the entries beside it in turn.
+KERNEL make_leaves(TREE, const __global Real* band) {
+  const long i = get_global_id(0);
+  if (i >= size) return;
+  FIELD(VALUE, i) = squared ? NULL_VALUE : band[2 * i] - (i > 0 ? fabs(band[2 * i - 1]) : 0) - fabs(band[2 * i + 1]);
+  FIELD(FIRST, i) = FIELD(LAST, i) = 1;
+}
+
+// Of equal values the later comes first, so the second half's null vector leads.
+KERNEL sort_slots(TREE, const long team) {
+  __local Real4 shared[GROUP];
+  const int own = get_global_id(0) / team;
+  const Merge merge = merge_at(PASS_TREE, own);
+  const Real value = own < size ? FIELD(VALUE, own) : 0;
+  int before = 0;
+  for (int other = merge.begin + item_id() % team; other < merge.end; other += team) {
+    before += FIELD(VALUE, other) < value || (FIELD(VALUE, other) == value && other > own);
+  }
+  const int slot = merge.begin + (int)team_sum((Real4)(before, 0, 0, 0), team, shared).x;
+  if (own >= size || item_id() % team > 0) return;
+  FIELD(SOURCE, slot) = own;
+  FIELD(SLOT_D, slot) = value;
+  FIELD(SLOT_FIRST, slot) = FIELD(FIRST, own);
+  FIELD(SLOT_LAST, slot) = FIELD(LAST, own);
+}
+
+typedef struct {
+  int slot;
+  Real d, z, first, last;
+} Slot;
+
+INLINE void settle(TREE, Slot s, int fate, Real2 right, Real2 left) {
+  FIELD(FATE, s.slot) = fate;
+  FIELD(SLOT_D, s.slot) = s.d;
+  FIELD(SLOT_FIRST, s.slot) = s.first;
+  FIELD(SLOT_LAST, s.slot) = s.last;
+  FIELD(COSINE, s.slot) = right.x;
+  FIELD(SINE, s.slot) = right.y;
+  FIELD(LEFT_COSINE, s.slot) = left.x;
+  FIELD(LEFT_SINE, s.slot) = left.y;
+}
+
+#define NO_ROTATION ((Real2)(1, 0))
+
+// The pole at zero cannot be deflated. Its z is raised instead, and the root beside it shrinks back afterwards.
+INLINE void keep_pole(TREE, Merge merge, Slot s, int pole, Real tolerance) {
+  if (squared && pole == 0) {
+    FIELD(SHRINKAGE, merge.begin) = fmin(s.z / tolerance, 1);
+    s.z = fmax(s.z, tolerance);
+  }
+  settle(PASS_TREE, s, pole, NO_ROTATION, NO_ROTATION);
+  FIELD(POLE_D, merge.begin + pole) = s.d;
+  FIELD(POLE_Z, merge.begin + pole) = s.z;
+  FIELD(POLE_FIRST, merge.begin + pole) = s.first;
+  FIELD(POLE_LAST, merge.begin + pole) = s.last;
+}
+
+// Moves all of `held`'s z into `next`, and returns the cosine and sine.
+INLINE Real2 rotate_slots(Slot* held, Slot* next) {
+  // Both may be subnormal, with too few digits for a rotation unless they are scaled first.
+  const Real largest = fmax(fabs(held->z), fabs(next->z));
+  const Real2 direction = largest == 0 ? NO_ROTATION : (Real2)(next->z, held->z) / largest;
+  const Real norm = sqrt(direction.x * direction.x + direction.y * direction.y);
+  const Real2 g = direction / norm, from = (Real2)(held->first, held->last), to = (Real2)(next->first, next->last);
+  const Real2 deflated = g.x * from - g.y * to, kept = g.y * from + g.x * to;
+  *held = (Slot){held->slot, held->d, 0, deflated.x, deflated.y};
+  *next = (Slot){next->slot, next->d, largest * norm, kept.x, kept.y};
+  return g;
+}
+
+// One work-item a merge scales it to about 1, and sets aside the slots whose z is negligible or can be rotated into a
+// neighbour's. The others become the poles of the secular equation.
+KERNEL deflate(TREE, const __global Real* band) {
+  if (get_global_id(0) >= 1L << level) return;
+  const Merge merge = merge_number(PASS_TREE, get_global_id(0));
+  const bool single = merge.end - merge.begin == 1;
+  const Real beside = single ? 0 : band[2 * merge.middle - 1], corner = single ? 0 : band[2 * merge.middle - 2];
+  const Real lowest = squared ? fabs(corner) : -FIELD(SLOT_D, merge.begin);
+  const Real largest = fmax(fmax(lowest, FIELD(SLOT_D, merge.end - 1)), fmax(fabs(beside), REAL_MIN));
+  const Real unit = ldexp((Real)1, ilogb(largest)), per_unit = 1 / unit;
+  const Real tolerance = 2 * REAL_EPSILON * (largest * per_unit);
+  const Real upper_factor = squared ? corner * per_unit : sqrt(fabs(beside) * per_unit);
+  const Real lower_factor = squared ? beside * per_unit : copysign(upper_factor, beside);
+  const Real weight = upper_factor * upper_factor + lower_factor * lower_factor;
+  const Real reach = squared ? 1 : sqrt(weight);  // dropping a z changes the matrix by this many times as much
+
+  Slot held = {-1};
+  int poles = 0;
+  Real kept_weight = tolerance * tolerance;
+  for (int slot = merge.begin; slot < merge.end; ++slot) {
+    const bool upper = FIELD(SOURCE, slot) < merge.middle, is_null = squared && slot < merge.begin + 2;
+    const Real first = FIELD(SLOT_FIRST, slot), last = FIELD(SLOT_LAST, slot);
+    Slot next = {slot, is_null ? 0 : FIELD(SLOT_D, slot) * per_unit, upper ? upper_factor * last : lower_factor * first,
+                 upper || single ? first : 0, upper && !single ? 0 : last};
+    if (single || (!is_null && fabs(next.z) * reach <= tolerance)) {
+      settle(PASS_TREE, next, NEGLIGIBLE, NO_ROTATION, NO_ROTATION);
+      continue;
+    }
+    kept_weight += next.z * next.z;
+    const Real gap = next.d - held.d;
+    const bool at_zero = squared && poles == 0;
+    const bool close = at_zero ? gap <= tolerance
+                               : fabs(gap * held.z * next.z) <= tolerance * (held.z * held.z + next.z * next.z);
+    if (held.slot >= 0 && close) {
+      const Real2 g = rotate_slots(&held, &next);
+      // The row of z stays with the pole at zero, and the row below the block with the null vector.
+      const Real2 left = is_null ? NO_ROTATION : at_zero ? (Real2)(0, 1) : g;
+      held.d = at_zero ? g.y * gap : held.d + g.y * g.y * gap;
+      next.d = at_zero ? 0 : next.d - g.y * g.y * gap;
+      settle(PASS_TREE, held, ROTATED, g, left);
+    } else if (held.slot >= 0) {
+      keep_pole(PASS_TREE, merge, held, poles++, tolerance);
+    }
+    held = next;
+  }
+  if (held.slot >= 0) keep_pole(PASS_TREE, merge, held, poles++, tolerance);
+  FIELD(POLE_COUNT, merge.begin) = poles;
+  FIELD(UNIT, merge.begin) = unit;
+  FIELD(WEIGHT, merge.begin) = 2 * kept_weight;
+}
+
+KERNEL find_roots(TREE, const long team) {
+  __local Real4 shared[GROUP];
+  __local int busy_at;
+  const Task task = task_of(PASS_TREE, team);
+  const int begin = task.merge.begin;
+  const Secular f = {&FIELD(POLE_D, begin), &FIELD(POLE_Z, begin), task.poles, squared, FIELD(WEIGHT, begin)};
+  const Root root = find_root(f, task.pole, team, shared, &busy_at);
+  if (!task.leads || task.pole < 0) return;
+  FIELD(ORIGIN, begin + task.pole) = root.origin;
+  FIELD(OFFSET, begin + task.pole) = root.offset;
+}
+
+// The z for which the computed roots are exact. Vectors made from it are orthogonal however close the roots are.
+KERNEL fit_z(TREE, const long team) {
+  __local Real4 shared[GROUP];
+  const Task task = task_of(PASS_TREE, team);
+  const int begin = task.merge.begin;
+  const Real d = task.pole < 0 ? 0 : FIELD(SLOT_D, task.slot);
+  Real product = 1;
+  for (int j = task.member; j < task.poles; j += team) {
+    const Real gap = j == task.pole ? 1 : pole_gap(squared, d, FIELD(POLE_D, begin + j));
+    product *= pole_minus_root(squared, d, root_at(PASS_TREE, begin + j)) / gap;
+  }
+  publish((Real4)(product, 0, 0, 0), shared);
+  if (!task.leads || task.pole < 0) return;
+  for (int member = 1; member < team; ++member) product *= shared[item_id() + member].x;
+  const Real z = copysign(sqrt(fabs(product)), FIELD(POLE_Z, begin + task.pole));
+  FIELD(SLOT_Z, task.slot) = FIELD(EXACT_Z, begin + task.pole) = z;
+}
+
+// One entry of a root's vector before it is normalised. The offset keeps the squares of a right vector in range.
+INLINE Real vector_entry(bool squared, bool left, int pole, Real d, Real z, Root root) {
+  if (left && pole == 0) return -1;
+  return z * ((left ? d : fabs(root.offset)) / pole_minus_root(squared, d, root));
+}
+
+// The merged block's values, the first and last rows of its right vectors, and the norms of its vectors.
+KERNEL finish_merge(TREE, const long team) {
+  __local Real4 shared[GROUP];
+  const Task task = task_of(PASS_TREE, team);
+  const int begin = task.merge.begin, slot = task.slot;
+  const Root root = task.pole < 0 ? (Root){0, 0} : root_at(PASS_TREE, begin + task.pole);
+  Real4 sums = 0;
+  for (int i = task.member; i < task.poles; i += team) {
+    const Real d = FIELD(POLE_D, begin + i), z = FIELD(EXACT_Z, begin + i);
+    const Real right = vector_entry(squared, false, i, d, z, root);
+    const Real left = squared ? vector_entry(squared, true, i, d, z, root) : 1;
+    sums += (Real4)(right * FIELD(POLE_FIRST, begin + i), right * FIELD(POLE_LAST, begin + i), right * right, left * left);
+  }
+  sums = team_sum(sums, team, shared);
+  if (!task.leads) return;
+  if (task.pole < 0) {
+    FIELD(VALUE, slot) = squared && slot == begin ? NULL_VALUE : FIELD(SLOT_D, slot) * FIELD(UNIT, begin);
+    FIELD(FIRST, slot) = FIELD(SLOT_FIRST, slot);
+    FIELD(LAST, slot) = FIELD(SLOT_LAST, slot);
+    return;
+  }
+  // A singular value is its origin plus a correction, which keeps the digits that a square root would lose.
+  const Real change = squared ? root.offset / (root.origin + sqrt(root.origin * root.origin + root.offset)) : root.offset;
+  const Real shrinkage = squared && task.pole == 0 ? FIELD(SHRINKAGE, begin) : 1;
+  FIELD(VALUE, slot) = (root.origin + change) * shrinkage * FIELD(UNIT, begin);
+  FIELD(FIRST, slot) = sums.x / sqrt(sums.z);
+  FIELD(LAST, slot) = sums.y / sqrt(sums.z);
+  FIELD(RIGHT_SCALE, slot) = 1 / sqrt(sums.z);
+  FIELD(LEFT_SCALE, slot) = 1 / sqrt(sums.w);
+}
+
+// Slots are read some at a time, to have many reads in flight.
+#define BATCH 8
+
+// The diagonal blocks of W, by which the halves' vectors are multiplied to give the merged ones. A work-item makes
+// one column, undoing the sorting and the chain of rotations from the last slot back.
+KERNEL merge_matrix(TREE, const long left, MATRIX_OF(Real, w)) {
+  const int own = get_global_id(0);
+  if (own >= size) return;
+  const Merge merge = merge_at(PASS_TREE, own);
+  const int own_pole = FIELD(FATE, own);
+  const Root root = own_pole < 0 ? (Root){0, 1} : root_at(PASS_TREE, merge.begin + own_pole);
+  const Real scale = own_pole < 0 ? 0 : FIELD(left ? LEFT_SCALE : RIGHT_SCALE, own);
+  Real carried = 0;
+  int carried_row = -1;
+  for (int top = merge.end - 1; top >= merge.begin; top -= BATCH) {
+    int fates[BATCH], rows[BATCH];
+    Real entries[BATCH], cosines[BATCH], sines[BATCH], d[BATCH];
+    UNROLL for (int k = 0; k < BATCH; ++k) {
+      const int slot = max(top - k, merge.begin);
+      fates[k] = FIELD(FATE, slot);
+      rows[k] = FIELD(SOURCE, slot);
+      cosines[k] = FIELD(left ? LEFT_COSINE : COSINE, slot);
+      sines[k] = FIELD(left ? LEFT_SINE : SINE, slot);
+      d[k] = FIELD(SLOT_D, slot);
+      entries[k] = FIELD(SLOT_Z, slot);
+    }
+    UNROLL for (int k = 0; k < BATCH; ++k) {
+      if (top - k < merge.begin) break;
+      const Real entry = own_pole >= 0 && fates[k] >= 0
+                             ? scale * vector_entry(squared, left, fates[k], d[k], entries[k], root)
+                             : (Real)(top - k == own);
+      if (fates[k] == NEGLIGIBLE) {
+        AT(w, rows[k], own) = entry;
+        continue;
+      }
+      if (carried_row >= 0) AT(w, carried_row, own) = cosines[k] * carried - sines[k] * entry;
+      carried = cosines[k] * entry + sines[k] * carried;
+      carried_row = rows[k];
+    }
+  }
+  if (carried_row >= 0) AT(w, carried_row, own) = carried;
+}
+
+// The products for merges that are too small for GEMM. The second dimension counts the columns of a block.
+KERNEL merge_small(TREE, MATRIX_OF(Real, halves), MATRIX_OF(Real, w), MATRIX_OF(Real, merged)) {
+  const int i = get_global_id(0);
+  const Merge merge = merge_at(PASS_TREE, i);
+  const int j = merge.begin + get_global_id(1);
+  if (j >= merge.end) return;
+  const int begin = i < merge.middle ? merge.begin : merge.middle, end = i < merge.middle ? merge.middle : merge.end;
+  Real sum = 0;
+  _Pragma("unroll 4") for (int k = begin; k < end; ++k) sum += AT(halves, i, k) * AT(w, k, j);
+  AT(merged, i, j) = sum;
+}
+
+// Column j of `to` is vector order(j), divided by its value if `divided`.
+KERNEL pick_vectors(MATRIX_OF(Real, vectors), const __global int* order, const __global Real* values,
+                    const long divided, MATRIX_OF(Real, to)) {
+  const long j = get_global_id(0) / to.rows, i = get_global_id(0) - j * to.rows;
+  if (j < to.cols) AT(to, i, j) = AT(vectors, i, order[j]) / (divided ? values[order[j]] : 1);
+}

@@ -1,0 +1,126 @@
+// The product of a matrix and a vector, in which every stored entry is read once. See Tiling in
+// gpu/blas/multiply_vector.hpp for the other side.
+//
+// A is general, or the lower triangle of a Hermitian matrix. It is cut into strips of columns and those into tiles,
+// and each work-group takes an equal run of the tiles. It leaves partial sums in a matrix that starts as zeros:
+//   sums(:, group % slots)   "across": its part of A' x, without the diagonal of a triangle
+//   sums(:, slots + strip)   "along":  the strip's part of A x
+
+#include "matrix.cl"
+#include "team.cl"
+
+// Work-item (lane, slice) reads every LANES-th row of ITEM_COLS neighbouring columns.
+#define SLICES 8
+#define ITEM_COLS 8
+#define LANES (GROUP / SLICES)
+#define ITEM_ROWS (VECTOR_COLUMNS / ITEM_COLS)
+#define STRIP (SLICES * ITEM_COLS)
+#define TILE_ROWS (LANES * ITEM_ROWS)
+
+INLINE int lane_id(void) { return item_id() % LANES; }
+INLINE int slice_id(void) { return item_id() / LANES; }
+
+typedef union {
+  T rows[SLICES][TILE_ROWS];
+  Real columns[STRIP][LANES + 1];
+  T pairs[2][GROUP];
+  Real4 sums[GROUP];
+} Exchange;
+
+// A group's tiles, from the one at (first_row, first_col) to the one at (last_row, last_col).
+typedef struct {
+  long first_row, first_col, last_row, last_col;
+} Run;
+
+INLINE long tiles_in(long rows) { return (rows + TILE_ROWS - 1) / TILE_ROWS; }
+INLINE long top_of_strip(const Layout a, long col) { return a.part == PART_ALL ? 0 : col; }
+
+// The row and column at which a tile begins. Past the last tile, the column is not in A.
+INLINE long2 corner_of(const Layout a, long tile) {
+  if (a.part == PART_ALL) return (long2)(tile % tiles_in(a.rows) * TILE_ROWS, tile / tiles_in(a.rows) * STRIP);
+  long col = 0;
+  for (; col < a.cols && tile >= tiles_in(a.rows - col); col += STRIP) tile -= tiles_in(a.rows - col);
+  return (long2)(col + tile * TILE_ROWS, col);
+}
+
+INLINE Run run_of(const Layout a, long group, long length) {
+  const long2 first = corner_of(a, group * length), last = corner_of(a, (group + 1) * length - 1);
+  return (Run){first.x, first.y, last.y < a.cols ? last.x : a.rows - 1, min(last.y, (a.cols - 1) / STRIP * STRIP)};
+}
+
+// Adds a tile's terms to `across`, and writes its part of A x if that is wanted. Returns its terms of x' (A x).
+INLINE Real multiply_tile(MATRIX(a), MATRIX(x), long row, long col, const T x_of_cols[ITEM_COLS], T across[ITEM_COLS],
+                          bool wants_across, __global T* along, bool wants_along, __local Exchange* exchange) {
+  const long own_col = col + slice_id() * ITEM_COLS;
+  T entries[ITEM_ROWS][ITEM_COLS], x_of_rows[ITEM_ROWS], row_sums[ITEM_ROWS];
+  int stored[ITEM_ROWS];
+  UNROLL for (int r = 0; r < ITEM_ROWS; ++r) {
+    const long i = row + r * LANES + lane_id();
+    stored[r] = i < a.rows ? clamp((a.part == PART_ALL ? a.cols : i + 1) - own_col, 0L, ITEM_COLS + 1L) : 0;
+    x_of_rows[r] = wants_across && i < a.rows ? load(PASS(x), i, 0) : ZERO;
+    const __global T* first = &AT(a, i, own_col);
+    UNROLL for (int c = 0; c < ITEM_COLS; ++c) entries[r][c] = c < stored[r] ? first[c * a.col_stride] : ZERO;
+  }
+  Real form = 0;
+  UNROLL for (int r = 0; r < ITEM_ROWS; ++r) {
+    const int off_diagonal = stored[r] - (a.part != PART_ALL);
+    row_sums[r] = ZERO;
+    UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
+      T entry = a.conjugate ? conjugate(entries[r][c]) : entries[r][c];
+      if (c >= off_diagonal) entry = make(real_part(entry), 0);
+      if (c < stored[r]) row_sums[r] = times_plus(entry, x_of_cols[c], row_sums[r]);
+      if (c < off_diagonal) across[c] = times_plus(conjugate(entry), x_of_rows[r], across[c]);
+    }
+    form += real_part(times(conjugate(x_of_rows[r]), row_sums[r]));
+  }
+  sync_local();
+  UNROLL for (int r = 0; r < ITEM_ROWS; ++r) exchange->rows[slice_id()][r * LANES + lane_id()] = row_sums[r];
+  sync_local();
+  if (wants_along && item_id() < TILE_ROWS && row + item_id() < a.rows) {
+    T sum = ZERO;
+    UNROLL for (int slice = 0; slice < SLICES; ++slice) sum += exchange->rows[slice][item_id()];
+    along[row + item_id()] = sum;
+  }
+  return form;
+}
+
+// Adds up the lanes' sums for the first `count` columns of a strip, one component at a time to save local memory.
+INLINE void write_across(const T across[ITEM_COLS], __global T* to, int count, __local Exchange* exchange) {
+  UNROLL for (int component = 0; component < COMPONENTS; ++component) {
+    sync_local();
+    UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
+      exchange->columns[slice_id() * ITEM_COLS + c][lane_id()] = component ? imag_part(across[c]) : real_part(across[c]);
+    }
+    sync_local();
+    for (int j = item_id(); j < count; j += GROUP) {
+      Real parts[4] = {0, 0, 0, 0};
+      UNROLL for (int lane = 0; lane < LANES; ++lane) parts[lane % 4] += exchange->columns[j][lane];
+      ((__global Real*)(to + j))[component] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+    }
+  }
+}
+
+// Multiplies a group's tiles. Going backwards every other time finds the latest ones still in the cache. For a
+// triangle, what the work-items return adds up to x' A x.
+INLINE Real multiply_run(MATRIX(a), MATRIX(x), Run run, bool backwards, MATRIX(sums), int slot, int slots,
+                         bool wants_along, bool wants_across, __local Exchange* exchange) {
+  Real form = 0;
+  for (long passed = 0; passed <= run.last_col - run.first_col; passed += STRIP) {
+    const long col = backwards ? run.last_col - passed : run.first_col + passed;
+    T x_of_cols[ITEM_COLS], across[ITEM_COLS];
+    UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
+      const long j = col + slice_id() * ITEM_COLS + c;
+      x_of_cols[c] = wants_along && j < a.cols ? load(PASS(x), j, 0) : ZERO;
+      across[c] = ZERO;
+    }
+    const long top = col == run.first_col ? run.first_row : top_of_strip(a, col);
+    const long tiles = tiles_in((col == run.last_col ? run.last_row + 1 : a.rows) - top);
+    for (long tile = 0; tile < tiles; ++tile) {
+      form += multiply_tile(PASS(a), PASS(x), top + (backwards ? tiles - 1 - tile : tile) * TILE_ROWS, col, x_of_cols,
+                            across, wants_across, &AT(sums, 0, slots + col / STRIP), wants_along, exchange);
+    }
+    UNROLL for (int c = 0; c < ITEM_COLS; ++c) form += real_part(times(conjugate(x_of_cols[c]), across[c]));
+    write_across(across, &AT(sums, col, slot), wants_across ? min(a.cols - col, (long)STRIP) : 0, exchange);
+  }
+  return form;
+}
