@@ -37,9 +37,8 @@ std::vector<Findings> list_routines(const CheckOptions& options) {
 Case choose_case(const Findings& findings, const std::vector<Index>& shape) {
   constexpr std::size_t stride = 7;  // Coprime to every number of variants, and changes several flags at once.
   Case call = with_shape(findings.variants[findings.cases * stride % findings.variants.size()], shape);
-  const bool is_complex = call.precision.is_complex();
-  call.alpha = {0.7, is_complex ? -0.9 : 0};
-  call.beta = findings.cases % 4 == 3 ? 0 : Number(1.3, is_complex ? -1.1 : 0);
+  call.alpha = {0.7, is_complex(call.precision) ? -0.9 : 0};
+  call.beta = findings.cases % 4 == 3 ? 0 : Scalar(1.3, is_complex(call.precision) ? -1.1 : 0);
   call.padding = findings.cases % 2 == 0 ? 3 : 0;
   return call;
 }
@@ -91,7 +90,7 @@ std::string table(const std::vector<Findings>& list, const std::string& device) 
   for (const Findings& findings : list) {
     const Case& call = findings.variants[0];
     if (!cells.contains(call.routine)) routines.push_back(call.routine);
-    cells[call.routine][call.precision.letter] = cell(findings);
+    cells[call.routine][letter_of(call.precision)] = cell(findings);
     if (!findings.fault.empty()) {
       faults += "FAILED " + findings.fault + "\n";
     } else if (!findings.other_route.empty()) {
@@ -121,23 +120,26 @@ Status check(const CheckOptions& options) {
   Runner hoist(library, method);
   Runner openblas(Library::openblas(), method);
 
-  const Stopwatch whole;
+  double spent = 0;
   // A routine's time grows eightfold with each block size, so one that is past its share stops.
   const double share = options.seconds / static_cast<double>(list.size());
   std::string device;
   for (const std::vector<Index>& shape : shapes()) {
     for (Findings& findings : list) {
-      const bool is_first = findings.cases == 0;  // That one may also compile kernels.
-      const bool has_time = findings.seconds < share && whole.seconds() < options.seconds;
+      const bool is_first = findings.cases == 0;  // That one may compile kernels, so its time does not count.
+      const bool has_time = findings.seconds < share && spent < options.seconds;
       if (findings.is_missing || !findings.fault.empty() || !(is_first || has_time)) continue;
       const Case call = choose_case(findings, shape);
-      show_progress(whole.seconds() / options.seconds, call.label() + ' ' + call.shape());
+      const double reached = static_cast<double>(&findings - list.data()) / static_cast<double>(list.size());
+      show_progress((is_first ? reached : 1 + spent / options.seconds) / 2, call.label() + ' ' + call.shape());
       const Stopwatch watch;
       const Outcome ours = hoist.run(call);
       if (!ours.device.str().empty()) device = ours.describe_device();
       if (device.empty() && ours.reason.str() == "no-device") throw NoDevice();
       record(findings, call, ours, openblas.run(call));
-      if (!is_first) findings.seconds += watch.seconds();
+      if (is_first) continue;
+      findings.seconds += watch.seconds();
+      spent += watch.seconds();
     }
   }
   print_now(options.json ? to_json(list, device) : table(list, device.empty() ? "none" : device));

@@ -30,7 +30,7 @@ struct Accumulator {
   LinearMap whole(const Matrix& c) const { return mirror_ == 0 ? dense(c) : mirrored(c, uplo_, mirror_); }
 
   Trial& trial_;
-  Number beta_;
+  Scalar beta_;
   char uplo_;
   char mirror_;
 };
@@ -56,7 +56,7 @@ double gemmt(Trial& trial, const Case& call) {
   parallel_for(call.k, call.n, [&](Index begin, Index end) {
     for (Index l = begin; l < end; ++l) {
       for (Index i = 0; i < call.n; ++i) {
-        Number entry = (l % 2 == 0 ? 1.0 : -2.0) * (trans_a == 'N' ? a.at(i, l) : a.at(l, i));
+        Scalar entry = (l % 2 == 0 ? 1.0 : -2.0) * (trans_a == 'N' ? a.at(i, l) : a.at(l, i));
         if ((trans_a == 'C') != (trans_b == 'C')) entry = std::conj(entry);
         trans_b == 'N' ? b.set(l, i, entry) : b.set(i, l, entry);
       }
@@ -89,7 +89,7 @@ double rank_update(Trial& trial, const Case& call) {
   const Matrix a = input_for(trial, trans, call.n, call.k);
   const Matrix b = rank == 2 ? input_for(trial, trans, call.n, call.k) : a;
   const Accumulator c(trial, call, call.n, call.n, uplo, mirror);
-  const Number alpha = mirror == 'C' && rank == 1 ? call.alpha.real() : call.alpha;
+  const Scalar alpha = mirror == 'C' && rank == 1 ? call.alpha.real() : call.alpha;
   trial.run(rank * volume(call.n, call.n, call.k),
             {uplo, trans, call.n, call.k, alpha, a, rank == 2 ? Argument(b) : Omitted{}, call.beta, c.matrix});
   const LinearMap product = alpha * op(trans, dense(a)) * op(mirror, op(trans, dense(b)));

@@ -15,10 +15,6 @@ struct Overloaded : Cases... {
 template <class... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
-Matrix single_entry(Precision precision, void* address) {
-  return {precision, 1, 1, 1, static_cast<std::byte*>(address)};
-}
-
 int to_integer(Index value) {
   if (value > INT_MAX) throw std::runtime_error("the call is too large for 32-bit integers");
   return static_cast<int>(value);
@@ -34,8 +30,8 @@ FortranCall::FortranCall(void* function, Precision precision, const Arguments& a
   const Overloaded add{
       [&](char flag) { add_value().letter = flag; },
       [&](Index size) { add_integer(size); },
-      [&](double real) { add_number(precision.real(), real); },
-      [&](Number scalar) { add_number(precision, scalar); },
+      [&](double real) { add_scalar(real_of(precision), real); },
+      [&](Scalar scalar) { add_scalar(precision, scalar); },
       [&](Array array) { pointers_.at(count_++) = array.data; },
       [&](const Matrix& matrix) {
         pointers_.at(count_++) = matrix.data;
@@ -67,18 +63,16 @@ FortranCall::Value& FortranCall::add_value() {
 
 void FortranCall::add_integer(Index value) { add_value().integer = to_integer(value); }
 
-void FortranCall::add_number(Precision precision, Number value) {
-  single_entry(precision, &add_value()).set(0, 0, value);
-}
+void FortranCall::add_scalar(Precision precision, Scalar value) { store_scalar(precision, value, &add_value()); }
 
 void FortranCall::allocate(Workspace workspace, std::size_t position, Precision precision, Arena& arena) {
   Value& answer = values_.at(position);
   const double asked =
-      workspace.element == Workspace::integer ? answer.integer : single_entry(precision.real(), &answer).at(0).real();
+      workspace.element == Workspace::integer ? answer.integer : load_scalar(real_of(precision), &answer).real();
   const auto length = static_cast<Index>(asked * (1 + 0x1p-22)) + 1;  // A float may have rounded the answer down.
   if (workspace.with_length) values_.at(position + 1).integer = to_integer(length);
   pointers_.at(position) =
-      arena.take(volume(length, (workspace.element == Workspace::scalar ? precision : precision.real()).bytes(), 1));
+      arena.take(volume(length, size_of(workspace.element == Workspace::scalar ? precision : real_of(precision)), 1));
 }
 
 }  // namespace hoist::cli

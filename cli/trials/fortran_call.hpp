@@ -27,7 +27,7 @@ class FortranCall {
 
   Value& add_value();
   void add_integer(Index value);
-  void add_number(Precision precision, Number value);
+  void add_scalar(Precision precision, Scalar value);
   void allocate(Workspace workspace, std::size_t position, Precision precision, Arena& arena);
 
   void* function_;

@@ -15,7 +15,7 @@ Wide times(Wide a, Wide b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
-Entry scaled(Number alpha, const Entry& x) { return {times(alpha, x.value), std::norm(alpha) * x.weight}; }
+Entry scaled(Scalar alpha, const Entry& x) { return {times(alpha, x.value), std::norm(alpha) * x.weight}; }
 
 Probe conjugated(Probe x) {
   for (Entry& entry : x) entry.value = std::conj(entry.value);
@@ -23,7 +23,7 @@ Probe conjugated(Probe x) {
 }
 
 // sum += a . x. A real matrix only ever meets real vectors.
-template <class Real, bool is_complex>
+template <class Real, bool has_two_parts>
 void add_products(const std::byte* first, Index stride, const Entry* x, Index count, Entry& sum) {
   long double re = 0;
   long double im = 0;
@@ -32,7 +32,7 @@ void add_products(const std::byte* first, Index stride, const Entry* x, Index co
     const auto* a = reinterpret_cast<const Real*>(first + i * stride);
     re += a[0] * x[i].value.real();
     double square = double{a[0]} * a[0];
-    if constexpr (is_complex) {
+    if constexpr (has_two_parts) {
       re -= a[1] * x[i].value.imag();
       im += a[0] * x[i].value.imag() + a[1] * x[i].value.real();
       square += double{a[1]} * a[1];
@@ -44,13 +44,13 @@ void add_products(const std::byte* first, Index stride, const Entry* x, Index co
 
 Probe multiply(const Matrix& a, Band part, const Probe& x, bool transposed) {
   const Precision precision = a.precision;
-  const auto add = precision.is_single()
-                       ? (precision.is_complex() ? add_products<float, true> : add_products<float, false>)
-                       : (precision.is_complex() ? add_products<double, true> : add_products<double, false>);
+  constexpr std::array by_precision{add_products<float, false>, add_products<double, false>, add_products<float, true>,
+                                    add_products<double, true>};
+  const auto add = by_precision.at(static_cast<std::size_t>(precision));
   Index outputs = a.rows;
   Index inputs = a.cols;
-  Index output_stride = precision.bytes();
-  Index input_stride = a.ld * precision.bytes();
+  Index output_stride = size_of(precision);
+  Index input_stride = a.ld * size_of(precision);
   Index run = 8;  // Columns that are read side by side. More would evict each other from the cache.
   if (transposed) {
     std::swap(outputs, inputs);
@@ -73,7 +73,7 @@ Probe multiply(const Matrix& a, Band part, const Probe& x, bool transposed) {
 }
 
 // x -= tau v (v^H x), where v is 1 at `first` and zero above it.
-void reflect(const std::vector<Number>& v, Index first, Number tau, Probe& x) {
+void reflect(const std::vector<Scalar>& v, Index first, Scalar tau, Probe& x) {
   const auto order = static_cast<Index>(x.size());
   Wide projection = 0;
   for (Index i = first; i < order; ++i) projection += times(std::conj(v[i]), x[i].value);
@@ -144,12 +144,12 @@ LinearMap reflectors(const Matrix& a, const Matrix& tau, bool in_rows) {
   const Index order = in_rows ? a.cols : a.rows;
   return {order, order, [=](Probe x, bool transposed) {
             const double mean_weight = total_weight(x) / static_cast<double>(order);
-            std::vector<Number> v(order);
+            std::vector<Scalar> v(order);
             for (Index step = 0; step < tau.rows; ++step) {
               const Index j = transposed ? step : tau.rows - 1 - step;
               v[j] = 1;
               for (Index i = j + 1; i < order; ++i) {
-                const Number stored = in_rows ? a.at(j, i) : a.at(i, j);
+                const Scalar stored = in_rows ? a.at(j, i) : a.at(i, j);
                 v[i] = in_rows == transposed ? stored : std::conj(stored);
               }
               reflect(v, j, tau.at(j), x);
@@ -173,7 +173,7 @@ LinearMap operator*(const LinearMap& a, const LinearMap& b) {
           }};
 }
 
-LinearMap operator*(Number alpha, const LinearMap& a) {
+LinearMap operator*(Scalar alpha, const LinearMap& a) {
   return {a.rows, a.cols, [=](Probe x, bool transposed) {
             if (alpha == 0.0) return Probe(transposed ? a.cols : a.rows);
             for (Entry& entry : x) entry = scaled(alpha, entry);
@@ -199,7 +199,7 @@ double relative_difference(const LinearMap& reference, const LinearMap& other) {
   double difference = 0;
   double weight = 0;
   for (Index i = 0; i < reference.rows; ++i) {
-    const double gap = std::abs(Number(expected[i].value - found[i].value));
+    const double gap = std::abs(Scalar(expected[i].value - found[i].value));
     if (!std::isfinite(gap) || !std::isfinite(expected[i].weight)) return INFINITY;
     difference = std::max(difference, gap);
     weight = std::max(weight, expected[i].weight);

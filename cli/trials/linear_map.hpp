@@ -38,7 +38,7 @@ LinearMap reflectors(const Matrix& a, const Matrix& tau, bool in_rows);
 LinearMap op(char trans, const LinearMap& a);
 inline LinearMap adjoint(const LinearMap& a) { return op('C', a); }
 LinearMap operator*(const LinearMap& a, const LinearMap& b);
-LinearMap operator*(Number alpha, const LinearMap& a);
+LinearMap operator*(Scalar alpha, const LinearMap& a);
 LinearMap operator+(const LinearMap& a, const LinearMap& b);
 // A B for `side` L, and B A for R.
 inline LinearMap on_side(char side, const LinearMap& a, const LinearMap& b) { return side == 'L' ? a * b : b * a; }

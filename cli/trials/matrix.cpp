@@ -30,24 +30,19 @@ double uniform(std::uint64_t seed, Index index) {
   return 0x1p-63 * static_cast<double>(static_cast<std::int64_t>(scramble((seed << 44) + index + 1)));
 }
 
-void Matrix::set(Index i, Index j, Number value) const {
-  const auto store = [&](auto* parts) {
-    parts += (i + j * ld) * precision.parts();
-    parts[0] = value.real();
-    if (precision.is_complex()) parts[1] = value.imag();
-  };
-  precision.is_single() ? store(reinterpret_cast<float*>(data)) : store(reinterpret_cast<double*>(data));
+void Matrix::set(Index i, Index j, Scalar value) const {
+  store_scalar(precision, value, data + (i + j * ld) * size_of(precision));
 }
 
 void Matrix::generate() const {
   // Random entries of this size give a spectral norm near 1/2 at every order, against a diagonal of 1 to 2.
   const bool dominant = fill == Fill::dominant || fill == Fill::definite;
   const double scale = dominant ? 1 / (3 * std::sqrt(static_cast<double>(std::max(rows, cols)))) : 1;
-  (precision.is_single() ? fill_uniform<float> : fill_uniform<double>)(data, ld * cols * precision.parts(), seed,
-                                                                       scale);
+  const auto fill_parts = is_double(precision) ? fill_uniform<double> : fill_uniform<float>;
+  fill_parts(data, ld * cols * components(precision), seed, scale);
   if (fill == Fill::random) return;
   for (Index i = 0; i < std::min(rows, cols); ++i) {
-    const Number drawn = at(i, i) / scale;
+    const Scalar drawn = at(i, i) / scale;
     set(i, i, {dominant ? 1.5 + drawn.real() / 2 : drawn.real(), fill == Fill::dominant ? drawn.imag() : 0});
   }
 }
@@ -57,8 +52,8 @@ std::uint64_t Matrix::hash_outside(Band band) const {
   parallel_for(cols, ld, [&](Index begin, Index end) {
     for (Index j = begin; j < end; ++j) {
       const auto add = [&](Index from, Index to) {
-        const std::string_view run(reinterpret_cast<char*>(data) + (from + j * ld) * precision.bytes(),
-                                   (to - from) * precision.bytes());
+        const std::string_view run(reinterpret_cast<char*>(data) + (from + j * ld) * size_of(precision),
+                                   (to - from) * size_of(precision));
         sum += scramble(std::hash<std::string_view>{}(run) + j);
       };
       add(0, std::clamp<Index>(j - band.last, 0, rows));

@@ -9,19 +9,6 @@
 
 namespace hoist::cli {
 
-using Number = std::complex<double>;
-
-struct Precision {
-  char letter = 'd';
-
-  bool is_complex() const { return letter == 'c' || letter == 'z'; }
-  bool is_single() const { return letter == 's' || letter == 'c'; }
-  Precision real() const { return {is_single() ? 's' : 'd'}; }
-  Index parts() const { return is_complex() ? 2 : 1; }
-  Index bytes() const { return parts() * (is_single() ? 4 : 8); }
-  double epsilon() const { return is_single() ? 0x1p-24 : 0x1p-53; }
-};
-
 // How a matrix is generated. None of these needs more than one pass over it.
 enum class Fill {
   random,     // uniform in (-1, 1)
@@ -44,7 +31,7 @@ struct Band {
 
 // A column-major matrix in memory that it does not own.
 struct Matrix {
-  Precision precision;
+  Precision precision = Precision::d;
   Index rows = 0;
   Index cols = 0;
   Index ld = 1;
@@ -52,12 +39,12 @@ struct Matrix {
   Fill fill = Fill::random;
   std::uint64_t seed = 0;
 
-  Index bytes() const { return ld * cols * precision.bytes(); }
+  Index bytes() const { return ld * cols * size_of(precision); }
   Matrix corner(Index first_rows, Index first_cols) const {
     return {precision, first_rows, first_cols, ld, data, fill, seed};
   }
-  Number at(Index i, Index j = 0) const;
-  void set(Index i, Index j, Number value) const;
+  Scalar at(Index i, Index j = 0) const;
+  void set(Index i, Index j, Scalar value) const;
 
   // Writes the same entries every time, padding included.
   void generate() const;
@@ -68,12 +55,12 @@ struct Matrix {
 // The index-th number of a seeded sequence, uniform in (-1, 1).
 double uniform(std::uint64_t seed, Index index);
 
-inline Number Matrix::at(Index i, Index j) const {
+inline Scalar Matrix::at(Index i, Index j) const {
   const auto load = [&](const auto* parts) {
     const Index entry = i + j * ld;
-    return precision.is_complex() ? Number(parts[2 * entry], parts[2 * entry + 1]) : Number(parts[entry]);
+    return is_complex(precision) ? Scalar(parts[2 * entry], parts[2 * entry + 1]) : Scalar(parts[entry]);
   };
-  return precision.is_single() ? load(reinterpret_cast<float*>(data)) : load(reinterpret_cast<double*>(data));
+  return is_double(precision) ? load(reinterpret_cast<double*>(data)) : load(reinterpret_cast<float*>(data));
 }
 
 }  // namespace hoist::cli

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 
-namespace hoist::cli {
+#include "fallback/precision.hpp"
 
-using Index = std::int64_t;
+namespace hoist::cli {
 
 // Calls body(begin, end) on pieces that cover [0, count), on all cores if count * cost (in matrix entries) is worth it.
 // The threads end before this returns, so nothing competes with a timed call.

@@ -21,7 +21,7 @@ LinearMap unitary_factor(const Matrix& a, const Matrix& tau) {
 Matrix unitary_scalars(Trial& trial, const Matrix& a, Index count, bool in_rows) {
   const Matrix tau = trial.input(count, 1);
   const Index order = in_rows ? a.cols : a.rows;
-  const Number turn = a.precision.is_complex() ? Number(1.8, 0.6) : 2;  // |turn - 1| = 1
+  const Scalar turn = is_complex(a.precision) ? Scalar(1.8, 0.6) : 2;  // |turn - 1| = 1
   parallel_for(count, order, [&](Index begin, Index end) {
     std::vector<long double> squares(end - begin, 1);
     for (Index col = in_rows ? 0 : begin; col < (in_rows ? order : end); ++col) {
@@ -80,9 +80,9 @@ bool fit_apply(Case& call) {
 // A X - B vanishes, or for a tall A is orthogonal to its columns. X has replaced the leading rows of B.
 double least_squares_residual(Trial& trial, const LinearMap& a, const Matrix& b) {
   const LinearMap misfit =
-      a * dense(b.corner(a.cols, b.cols)) + Number(-1) * dense(trial.original(b).corner(a.rows, b.cols));
+      a * dense(b.corner(a.cols, b.cols)) + Scalar(-1) * dense(trial.original(b).corner(a.rows, b.cols));
   const LinearMap zero = a.rows > a.cols ? adjoint(a) * misfit : misfit;
-  return trial.residual(zero, Number(0) * zero);
+  return trial.residual(zero, Scalar(0) * zero);
 }
 
 double least_squares_flops(const Case& call) {

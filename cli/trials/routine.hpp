@@ -34,13 +34,13 @@ struct Routine {
 // Plain data, which a forked process can be sent.
 struct Case {
   const Routine* routine = nullptr;
-  Precision precision;
+  Precision precision = Precision::d;
   std::array<char, 5> flags{};
   Index m = 0;
   Index n = 0;
   Index k = 0;  // or nrhs
-  Number alpha = 1;
-  Number beta = 0;
+  Scalar alpha = 1;
+  Scalar beta = 0;
   Index padding = 0;  // what each leading dimension has beyond the rows
 
   std::string name() const;   // dtrsm

@@ -21,7 +21,7 @@ std::vector<const Routine*> all_routines() {
 }
 
 std::string_view base_name(const Case& call) {
-  return call.precision.is_complex() ? call.routine->complex_name : call.routine->real_name;
+  return is_complex(call.precision) ? call.routine->complex_name : call.routine->real_name;
 }
 
 bool is_in_group(const Case& call, const std::string& group) {
@@ -33,7 +33,7 @@ bool is_in_group(const Case& call, const std::string& group) {
 // The values that the flag at `position` takes, given all the typed flags.
 std::string flag_values(const Case& call, std::string letters, const std::string& typed, std::size_t position) {
   char wanted = position < typed.size() ? typed[position] : letters.front();
-  if (!call.precision.is_complex()) {
+  if (!is_complex(call.precision)) {
     if (letters.find('T') != std::string::npos) std::erase(letters, 'C');
     std::ranges::replace(letters, 'C', 'T');
     if (wanted == 'C') wanted = 'T';
@@ -64,7 +64,7 @@ Index Case::*size_member(char letter) { return letter == 'm' ? &Case::m : letter
 
 }  // namespace
 
-std::string Case::name() const { return precision.letter + std::string(base_name(*this)); }
+std::string Case::name() const { return letter_of(precision) + std::string(base_name(*this)); }
 
 std::string Case::label() const { return flags[0] == 0 ? name() : name() + ':' + flags.data(); }
 
@@ -88,9 +88,9 @@ std::vector<Case> select_routines(const std::string& text, const std::string& pr
 
   std::vector<Case> named;
   for (const Routine* routine : all_routines()) {
-    for (const char letter : {'s', 'd', 'c', 'z'}) {
-      const Case call{routine, {letter}};
-      const bool in_group = is_in_group(call, name) && precisions.find(letter) != std::string::npos;
+    for (const Precision precision : all_precisions) {
+      const Case call{routine, precision};
+      const bool in_group = is_in_group(call, name) && precisions.find(letter_of(precision)) != std::string::npos;
       if (!base_name(call).empty() && (in_group || name == call.name())) named.push_back(call);
     }
   }

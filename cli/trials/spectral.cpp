@@ -180,7 +180,7 @@ double gesdd(Trial& trial, const Case& call) {
   const char job = call.flags[0];
   const bool tall = call.m >= call.n;
   const Decomposition svd(trial, call, job == 'O' && !tall ? 'S' : job, job == 'O' && tall ? 'S' : job);
-  const bool needs_squares = job != 'N' && call.precision.is_complex();
+  const bool needs_squares = job != 'N' && is_complex(call.precision);
   const Index reals = svd.rank * (7 + (needs_squares ? 3 * svd.rank + 2 * std::max(call.m, call.n) : 0));
   std::vector<int> integers(8 * svd.rank);
   trial.run(svd.flops(), {job, call.m, call.n, svd.a, Array(svd.values), svd.u, svd.vt, Workspace{},

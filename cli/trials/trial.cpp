@@ -31,18 +31,18 @@ Matrix Trial::output(Index rows, Index cols, Band written) {
   return add(case_.precision, rows, cols, Fill::random, written, false);
 }
 
-Matrix Trial::real_output(Index rows) { return add(case_.precision.real(), rows, 1, Fill::random, {}, false); }
+Matrix Trial::real_output(Index rows) { return add(real_of(case_.precision), rows, 1, Fill::random, {}, false); }
 
-Array Trial::scratch(Index reals) { return arena_.take(volume(reals, case_.precision.real().bytes(), 1)); }
+Array Trial::scratch(Index reals) { return arena_.take(volume(reals, size_of(real_of(case_.precision)), 1)); }
 
 Matrix Trial::original(Matrix operand) {
-  operand.data = arena_.take(volume(operand.ld, operand.cols, operand.precision.bytes()));
+  operand.data = arena_.take(volume(operand.ld, operand.cols, size_of(operand.precision)));
   operand.generate();
   return operand;
 }
 
 void Trial::run(double real_flops, const Arguments& arguments) {
-  flops_ = case_.precision.is_complex() ? 4 * real_flops : real_flops;
+  flops_ = is_complex(case_.precision) ? 4 * real_flops : real_flops;
   const FortranCall call(function_, case_.precision, arguments, arena_);
   if (options_.fresh_outputs) restore();
   const std::uint64_t before = hash_read_only_parts();
@@ -56,7 +56,8 @@ void Trial::run_again(const Arguments& arguments) {
 }
 
 double Trial::in_units(double relative_error) const {
-  return relative_error / (static_cast<double>(std::ranges::max(case_.sizes())) * case_.precision.epsilon());
+  return relative_error /
+         (static_cast<double>(std::ranges::max(case_.sizes())) * (is_double(case_.precision) ? 0x1p-53 : 0x1p-24));
 }
 
 Matrix Trial::add(Precision precision, Index rows, Index cols, Fill fill, Band written, bool is_read) {

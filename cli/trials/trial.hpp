@@ -27,8 +27,8 @@ struct Workspace {
 struct Info {};
 struct Omitted {};
 
-// A Matrix is passed with its leading dimension, a Number in the routine's precision, and a double as a real one.
-using Argument = std::variant<char, Index, double, Number, Matrix, Array, Workspace, Info, Omitted>;
+// A Matrix is passed with its leading dimension, a Scalar in the routine's precision, and a double as a real one.
+using Argument = std::variant<char, Index, double, Scalar, Matrix, Array, Workspace, Info, Omitted>;
 using Arguments = std::vector<Argument>;
 
 class Trial {
@@ -52,7 +52,7 @@ class Trial {
   Matrix real_output(Index rows);
   Array scratch(Index reals);
   // An argument that only the complex form has.
-  Argument if_complex(const Argument& argument) const { return case_.precision.is_complex() ? argument : Omitted{}; }
+  Argument if_complex(const Argument& argument) const { return is_complex(case_.precision) ? argument : Omitted{}; }
   // A copy of an operand as it was before the call.
   Matrix original(Matrix operand);
 
