@@ -104,6 +104,19 @@ INLINE void update_tile(T alpha, Packed sum[ITEM][ITEM], T beta, __global T* c_d
   }
 }
 
+// All groups reach the end of a tile at about the same time, and would then all wait for memory.
+INLINE void prefetch_tile(MATRIX(c), long row, long col) {
+#if INLINE_PTX
+  const int line = 128 / sizeof(T);
+  for (int index = item_id(); index < LEFT_ROWS * TILE / line; index += GROUP) {
+    const bool down = abs(c.row_stride) == 1;
+    const int lines = (down ? LEFT_ROWS : TILE) / line, along = index % lines * line, across = index / lines;
+    const long i = row + (down ? along : across), j = col + (down ? across : along);
+    if (i < c.rows && j < c.cols) asm volatile("prefetch.global.L2 [%0];" ::"l"(&AT(c, i, j)));
+  }
+#endif
+}
+
 // C = alpha A B + beta C on the stored part of C. `a` and `b` are the views that were packed. The groups along the
 // first dimension share the tiles. Along the second they split k, each writing a C of its own, `split_stride` apart.
 KERNEL gemm(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), const T beta, MATRIX(c),
@@ -127,6 +140,7 @@ KERNEL gemm(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), co
     const bool wanted = any_stored(c, row, col, LEFT_ROWS, TILE);
     const int slabs = wanted ? max(end - begin, 0) : 0;
 
+    if (slabs > 0 && !is_zero(beta)) prefetch_tile(PASS(c), row, col);
     Packed sum[ITEM][ITEM];
     UNROLL for (int i = 0; i < ITEM; ++i) { UNROLL for (int j = 0; j < ITEM; ++j) sum[i][j] = 0; }
     inner_product(&stages, &turn, SLAB_AT(left, tile_row, begin), SLAB_AT(right, tile_col, begin), slabs,

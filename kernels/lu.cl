@@ -27,34 +27,33 @@ INLINE bool beats(Claim a, Claim b) {
   return a.high != b.high ? a.high > b.high : a.low != b.low ? a.low > b.low : a.position < b.position;
 }
 
+// A team is the work-items that can agree on a claim without a barrier: a warp, or else each work-item alone.
 #if INLINE_PTX && GROUP >= 32
 
-#define CONTEST_SIZE (GROUP / 32)
+#define TEAM 32
 
-INLINE uint warp_max(uint value) {
+INLINE uint team_max(uint value) {
   asm volatile("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(value));
   return value;
 }
 
-INLINE Claim best_in_warp(Claim own) {
-  Claim best = {warp_max(own.high), 0, 0};
-  if (IS_DOUBLE) best.low = warp_max(own.high == best.high ? own.low : 0);
-  best.position = ~warp_max(own.high == best.high && own.low == best.low ? ~own.position : 0);
+#else
+
+#define TEAM 1
+
+INLINE uint team_max(uint value) { return value; }
+
+#endif
+
+INLINE Claim best_in_team(Claim own) {
+  Claim best = {team_max(own.high), 0, 0};
+  if (IS_DOUBLE) best.low = team_max(own.high == best.high ? own.low : 0);
+  best.position = ~team_max(own.high == best.high && own.low == best.low ? ~own.position : 0);
   return best;
 }
 
-// Every work-item gets the group's best claim. The caller puts a barrier between two uses of one `contest`.
-INLINE Claim best_in_group(Claim own, __local Claim* contest) {
-  const Claim best = best_in_warp(own);
-  if (item_id() % 32 == 0) contest[item_id() / 32] = best;
-  sync_local();
-  return best_in_warp(contest[item_id() % CONTEST_SIZE]);
-}
-
-#else
-
-#define HEATS 16
-#define CONTEST_SIZE GROUP
+#define TEAMS (GROUP / TEAM)
+#define HEATS (TEAMS < 16 ? TEAMS : 16)
 
 INLINE Claim best_of(const __local Claim* claims, int count, int stride) {
   Claim best = claims[0];
@@ -64,70 +63,89 @@ INLINE Claim best_of(const __local Claim* claims, int count, int stride) {
   return best;
 }
 
-INLINE Claim best_in_group(Claim own, __local Claim* contest) {
-  contest[item_id()] = own;
+// Every work-item gets the group's best claim. The caller puts a barrier between two contests.
+INLINE Claim best_in_group(Claim own, __local Claim contest[TEAMS]) {
+  const Claim best = best_in_team(own);
+  if (item_id() % TEAM == 0) contest[item_id() / TEAM] = best;
   sync_local();
-  if (item_id() < HEATS) contest[item_id()] = best_of(contest + item_id(), GROUP / HEATS, HEATS);
+#if TEAMS > HEATS
+  if (item_id() < HEATS) contest[item_id()] = best_of(contest + item_id(), TEAMS / HEATS, HEATS);
   sync_local();
-  return best_of(contest, HEATS, 1);
+#endif
+  return TEAM > 1 ? best_in_team(contest[item_id() % HEATS]) : best_of(contest, HEATS, 1);
 }
 
-#endif
+// Group g posts its best claim at place g, and that row's real numbers from ROW_PLACE(g) on.
+#define ROW_PARTS (LU_WIDTH * COMPONENTS)
+#define ROW_PLACE(group) (256 + (group)*ROW_PARTS)
 
-// A group's message is its best claim with that row's place in memory, and apart from those the row itself.
-typedef volatile __global uint4* Claims;
+// Finds the best of the posted claims and fetches its row.
+INLINE void fetch_pivot(STEPS, int step, __local Real parts[ROW_PARTS], __local uint* position) {
+  if (item_id() >= max(ROW_PARTS, TEAM)) return;
+  const int groups = get_num_groups(0);
+  Letter letters[BUNDLE];
+  Claim own = NO_CLAIM;
+  uint sender = 0;
+  for (int first = item_id() % TEAM; first < groups; first += BUNDLE * TEAM) {
+    receive(PASS_STEPS, step, first, TEAM, groups, (uint3)(0, 0, RETIRED), letters);
+    UNROLL for (int k = 0; k < BUNDLE; ++k) {
+      const Claim claim = {letters[k].x, letters[k].y, letters[k].z};
+      if (beats(claim, own)) own = claim, sender = first + k * TEAM;
+    }
+  }
+  const Claim best = best_in_team(own);
+  const int place = ROW_PLACE(team_max(own.position == best.position ? sender : 0)) + item_id();
+  if (item_id() == 0) *position = best.position;
+  if (item_id() >= ROW_PARTS) return;
+  receive(PASS_STEPS, step, place, 1, place + 1, 0, letters);
+  parts[item_id()] = real_in(letters[0]);
+}
 
 // Factors a panel of at most LU_WIDTH columns, and no fewer rows, whose first row is row `base` of the matrix.
 //
 // A work-item keeps one row, shifted so that the current column is always its first register. Rows do not move: each
 // knows the position that the interchanges so far would have given it, and swap_rows moves them all afterwards.
-KERNEL lu_panel(MATRIX(a), const long base, __global int* pivots, __global uint* positions, Claims claims,
-                volatile __global Real* claimed_rows, STEPS, CONTROL) {
-  __local Claim contests[2][CONTEST_SIZE];
-  __local Real pivot_parts[LU_WIDTH * COMPONENTS] __attribute__((aligned(16)));
-  __local Real best_parts[LU_WIDTH * COMPONENTS] __attribute__((aligned(16)));
-  __local uint2 winner;  // its group, and its row in memory
-  __local uint best_row;
+KERNEL lu_panel(MATRIX(a), const long base, __global int* pivots, __global uint* positions, STEPS) {
+  __local Claim contest[TEAMS];
+  __local Real pivot_parts[ROW_PARTS] __attribute__((aligned(16)));
+  __local Real best_parts[ROW_PARTS] __attribute__((aligned(16)));
+  __local uint pivot_position, best_item_in_group;
   const __local T* pivot_row = (const __local T*)pivot_parts;
   const bool stays = blocks_stay(a, GROUP);
   const int width = a.cols;
   T x[LU_WIDTH];
-  uint position = RETIRED;
+  uint position = RETIRED, best_item = 0;
+  Claim best = NO_CLAIM;  // this group's
   // Read afresh at each use, or compilers work out every column's address ahead of the loop and run out of registers.
   volatile __local long col_stride;
-  if (item_id() == 0) col_stride = a.col_stride;
-  sync_local();
+  if (item_id() == 0) col_stride = a.col_stride, pivot_position = RETIRED;
 
   for (int step = first_step; step <= last_step; ++step) {
     const int done = step - 1;
-    Claim pivot = NO_CLAIM;
-    if (step > 0) {
-      uint4 posted = (uint4)(0, 0, RETIRED, 0);
-      if (item_id() < get_num_groups(0)) posted = claims[message_index(done, item_id(), 1)];
-      pivot = best_in_group((Claim){posted.x, posted.y, posted.z}, contests[0]);
-      if (posted.z == pivot.position) winner = (uint2)(item_id(), posted.w);
-      sync_local();
-      if (item_id() < LU_WIDTH * COMPONENTS) {
-        pivot_parts[item_id()] = claimed_rows[message_index(done, winner.x, LU_WIDTH * COMPONENTS) + item_id()];
-      }
-      sync_local();
-      if (get_group_id(0) == 0 && done + item_id() < width) AT(a, winner.y, done + item_id()) = pivot_row[item_id()];
-      if (get_global_id(0) == 0) pivots[base + done] = (base + pivot.position + 1) * (is_zero(pivot_row[0]) ? -1 : 1);
+    if (step > 0) fetch_pivot(PASS_STEPS, done, pivot_parts, &pivot_position);
+    sync_local();
+    const uint pivot = pivot_position;
+    if (step > 0 && get_global_id(0) == GROUP - 1) {  // clamped, since after an alarm a claim may be anything
+      pivots[base + done] = (base + min((long)pivot, a.rows - 1) + 1) * (is_zero(pivot_row[0]) ? -1 : 1);
     }
 
-    Claim best = NO_CLAIM;
+    // The pivot's row is final. In memory it is up to date only if this launch began at this step.
+    if (step > first_step && pivot == best.position && done + item_id() < width) {
+      AT(a, get_group_id(0) * GROUP + best_item, done + item_id()) = pivot_row[item_id()];
+    }
+
+    best = NO_CLAIM;
     for (long top = get_group_id(0) * GROUP; top < a.rows; top += get_global_size(0)) {
       const long row = top + item_id();
       if (!stays || step == first_step) {
         position = row >= a.rows ? RETIRED : step == 0 ? row : positions[row];
-        const bool live = position != RETIRED && position != pivot.position;
-        const int col = max(done, 0), count = live ? width - col : 0;
+        const int col = max(done, 0), count = position != RETIRED ? width - col : 0;
         const long stride = col_stride;
         const __global T* entry = &AT(a, row, col);
         UNROLL for (int c = 0; c < LU_WIDTH; ++c, entry += stride) x[c] = c < count ? *entry : ZERO;
       }
       if (step > 0) {
-        position = position == pivot.position ? RETIRED : position == done ? pivot.position : position;
+        position = position == pivot ? RETIRED : position == done ? pivot : position;
         const T multiplier = is_zero(pivot_row[0]) || position == RETIRED ? x[0] : divide(x[0], pivot_row[0]);
         if (position != RETIRED) AT(a, row, done) = multiplier;
         UNROLL for (int c = 1; c < LU_WIDTH; ++c) x[c - 1] = times_plus(-multiplier, pivot_row[c], x[c]);
@@ -142,26 +160,23 @@ KERNEL lu_panel(MATRIX(a), const long base, __global int* pivots, __global uint*
         }
       }
 
-      const Claim in_block = best_in_group(claim_of(x[0], position), contests[1]);
-      if (beats(in_block, best)) {
-        best = in_block;
-        if (position == best.position) {
-          best_row = row;
-          UNROLL for (int c = 0; c < LU_WIDTH; ++c)((__local T*)best_parts)[c] = x[c];
-        }
+      const Claim in_block = best_in_group(claim_of(x[0], position), contest);
+      const bool better = beats(in_block, best);
+      if (better) best = in_block;
+      if (item_id() == GROUP - 1) post(PASS_STEPS, step, get_group_id(0), (uint3)(best.high, best.low, best.position));
+      if (better && position == best.position) {
+        best_item_in_group = item_id();
+        UNROLL for (int c = 0; c < LU_WIDTH; ++c)((__local T*)best_parts)[c] = x[c];
       }
       sync_local();
     }
 
-    if (item_id() < LU_WIDTH * COMPONENTS && best.position != RETIRED) {
-      claimed_rows[message_index(step, get_group_id(0), LU_WIDTH * COMPONENTS) + item_id()] = best_parts[item_id()];
+    if (best.position != RETIRED) best_item = best_item_in_group;
+    if (best.position != RETIRED && item_id() >= GROUP - ROW_PARTS) {
+      const int part = item_id() - (GROUP - ROW_PARTS);
+      post(PASS_STEPS, step, ROW_PLACE(get_group_id(0)) + part, (uint3)(words_of(best_parts[part]), 0));
     }
-    if (item_id() == 0) {
-      claims[message_index(step, get_group_id(0), 1)] =
-          (uint4)(best.high, best.low, best.position, best.position != RETIRED ? best_row : 0);
-    }
-    if (step == last_step) break;
-    meet(PASS_CONTROL);
+    end_step();
   }
 }
 

@@ -7,15 +7,19 @@
 #define SLICES (GROUP / QR_WIDTH)
 #define HELD (QR_ROWS / SLICES)
 
+// A magnitude is the top word of a number without its sign, which is all that choosing a scale needs.
 #if IS_DOUBLE
-#define LOWEST_EXPONENT (-1022)
-INLINE Real power_of_two(int e) { return as_double((long)max(e + 1023, 0) << 52); }
-INLINE int exponent_of(Real x) { return clamp((int)(as_long(x) >> 52) - 1023, -1022, 1022); }
+#define BIAS 1023
+INLINE Real power_of_two(int e) { return as_double((uint2)(0, max(e + BIAS, 0) << 20)); }
+INLINE int real_magnitude(Real x) { return as_int2(x).y & INT_MAX; }
+INLINE int exponent_of(int magnitude) { return clamp((magnitude >> 20) - BIAS, 1 - BIAS, BIAS - 1); }
 #else
-#define LOWEST_EXPONENT (-126)
-INLINE Real power_of_two(int e) { return as_float(max(e + 127, 0) << 23); }
-INLINE int exponent_of(Real x) { return clamp((as_int(x) >> 23) - 127, -126, 126); }
+#define BIAS 127
+INLINE Real power_of_two(int e) { return as_float(max(e + BIAS, 0) << 23); }
+INLINE int real_magnitude(Real x) { return as_int(x) & INT_MAX; }
+INLINE int exponent_of(int magnitude) { return clamp((magnitude >> 23) - BIAS, 1 - BIAS, BIAS - 1); }
 #endif
+INLINE int magnitude(T x) { return max(real_magnitude(real_part(x)), real_magnitude(imag_part(x))); }
 
 // Part of x'y, for the column x that is being reflected, with x divided by 2^exponent so that nothing overflows or
 // underflows. In x'x both are divided.
@@ -24,160 +28,179 @@ typedef struct {
   int exponent;
 } Sum;
 
-INLINE Sum joined(Sum a, Sum b, bool squared) {
-  const int top = max(a.exponent, b.exponent), power = squared ? 2 : 1;
-  return (Sum){a.value * power_of_two(power * (a.exponent - top)) + b.value * power_of_two(power * (b.exponent - top)),
-               top};
-}
+#define NO_SUM ((Sum){ZERO, -BIAS})
 
-INLINE Sum total(const __local Sum* parts, bool squared) {
-  Sum sum = parts[0];
-  UNROLL for (int s = 1; s < SLICES; ++s) sum = joined(sum, parts[s], squared);
+INLINE Sum total(const Sum* parts, const int count, bool squared) {
+  Sum sum = NO_SUM;
+  UNROLL for (int p = 0; p < SLICES + BUNDLE; ++p) {  // a bound that is known before inlining, so that this unrolls
+    if (p < count) sum.exponent = max(sum.exponent, parts[p].exponent);
+  }
+  UNROLL for (int p = 0; p < SLICES + BUNDLE; ++p) {
+    if (p < count) sum.value += parts[p].value * power_of_two((squared ? 2 : 1) * (parts[p].exponent - sum.exponent));
+  }
   return sum;
 }
 
+// One Sum for each slice of each column.
+typedef struct {
+  T values[SLICES][QR_WIDTH + 1];
+  int exponents[SLICES][QR_WIDTH + 1];
+} Table;
+
+INLINE void enter(__local Table* table, int slice, int col, Sum sum) {
+  table->values[slice][col] = sum.value;
+  table->exponents[slice][col] = sum.exponent;
+}
+
+INLINE Sum column_total(const __local Table* table, int col, bool squared) {
+  Sum parts[SLICES];
+  UNROLL for (int s = 0; s < SLICES; ++s) parts[s] = (Sum){table->values[s][col], table->exponents[s][col]};
+  return total(parts, SLICES, squared);
+}
+
+// A Sum travels as one letter for each of its parts. Row g of the mailbox has group g's Sum for each column, and the
+// row after the last has the entries in the diagonal's row.
+INLINE int place_of(int row, int col) { return (row * QR_WIDTH + col) * COMPONENTS; }
+
+INLINE void post_sum(STEPS, int step, int row, int col, Sum sum) {
+  post(PASS_STEPS, step, place_of(row, col), (uint3)(words_of(real_part(sum.value)), sum.exponent));
+  if (IS_COMPLEX) post(PASS_STEPS, step, place_of(row, col) + 1, (uint3)(words_of(imag_part(sum.value)), 0));
+}
+
+// Adds up every SLICES-th group's Sum for a column. Whoever comes by the row after the last hands that on in `heads`.
+INLINE Sum gather(STEPS, int step, int first_row, int col, __local T heads[QR_WIDTH]) {
+  const int groups = get_num_groups(0);
+  Sum parts[BUNDLE + 1];
+  parts[BUNDLE] = NO_SUM;
+  for (int row = first_row; row <= groups; row += BUNDLE * SLICES) {
+    Letter letters[COMPONENTS][BUNDLE];
+    UNROLL for (int part = 0; part < COMPONENTS; ++part) {
+      receive(PASS_STEPS, step, place_of(row, col) + part, place_of(SLICES, 0), place_of(groups + 1, 0),
+              (uint3)(0, 0, -BIAS), letters[part]);
+    }
+    UNROLL for (int k = 0; k < BUNDLE; ++k) {
+      parts[k] = (Sum){make(real_in(letters[0][k]), real_in(letters[COMPONENTS - 1][k])), (int)letters[0][k].z};
+      if (row + k * SLICES == groups) heads[col] = parts[k].value, parts[k] = NO_SUM;
+    }
+    parts[BUNDLE] = total(parts, BUNDLE + 1, col == step);
+  }
+  return parts[BUNDLE];
+}
+
+// With tau = 0 the reflector is the identity, and substitution gets there by dividing by Inf.
+#define INVERSE_OF_ZERO make(INFINITY, 0)
+
 // LAPACK's reflector for the column (alpha; x). The vector's tail is x 2^-exponent `factor`.
 typedef struct {
-  T beta, tau, factor;
+  T beta, tau, inverse_tau, factor;
   int exponent;
 } Reflector;
 
 INLINE Reflector reflector_of(T alpha, Sum squares) {
-  if (real_part(squares.value) == 0 && imag_part(alpha) == 0) return (Reflector){alpha, ZERO, ZERO, squares.exponent};
-  const int top = max(squares.exponent, exponent_of(largest_part(alpha)));
+  if (real_part(squares.value) == 0 && imag_part(alpha) == 0) {
+    return (Reflector){alpha, ZERO, INVERSE_OF_ZERO, ZERO, squares.exponent};
+  }
+  const int top = max(squares.exponent, exponent_of(magnitude(alpha)));
   const T head = alpha * power_of_two(-top);
   const Real norm = sqrt(real_part(times(conjugate(head), head)) +
                          real_part(squares.value) * power_of_two(2 * (squares.exponent - top)));
   const Real beta = -copysign(norm, real_part(head));
-  return (Reflector){make(beta * power_of_two(top), 0), (make(beta, 0) - head) / beta,
-                     divide(ONE, head - make(beta, 0)), top};
+  const T factor = divide(ONE, head - make(beta, 0));
+  return (Reflector){make(beta * power_of_two(top), 0), (make(beta, 0) - head) / beta, -beta * factor, factor, top};
 }
 
-// With tau = 0 the reflector is the identity, and substitution gets there by dividing by Inf.
-INLINE T inverse_of(T tau) { return is_zero(tau) ? make(INFINITY, 0) : divide(ONE, tau); }
+// How far a work-item's k-th entry lies below row j, or at least 1 if it cannot be near. `first` is capped to match.
+INLINE int depth_below(int first, int k, int j) { return k * SLICES < QR_WIDTH ? first + k * SLICES - j : 1; }
 
 // The work-items that hold column j hand its entries below the diagonal to the others, each slice scaled to about 1.
-INLINE void share_column(const T x[HELD], int j, long first_row, __local T* shared, __local int* exponent) {
-  sync_local();
-  if (item_id() / SLICES == j) {
-    Real largest[4] = {0, 0, 0, 0};
-    UNROLL for (int h = 0; h < HELD; ++h) {
-      largest[h % 4] = fmax(largest[h % 4], first_row + h * SLICES > j ? largest_part(x[h]) : 0);
-    }
-    const int e = exponent_of(fmax(fmax(largest[0], largest[1]), fmax(largest[2], largest[3])));
-    UNROLL for (int h = 0; h < HELD; ++h) shared[h] = first_row + h * SLICES > j ? x[h] * power_of_two(-e) : ZERO;
-    *exponent = e;
-  }
-  sync_local();
+INLINE void share_column(const T x[HELD], int j, int first, __local T* shared, __local int* exponent) {
+  if (item_id() / SLICES != j) return;
+  int largest = 0;
+  UNROLL for (int k = 0; k < HELD; ++k) largest = max(largest, depth_below(first, k, j) > 0 ? magnitude(x[k]) : 0);
+  *exponent = exponent_of(largest);
+  const Real scale = power_of_two(-exponent_of(largest));
+  UNROLL for (int k = 0; k < HELD; ++k) shared[k] = depth_below(first, k, j) > 0 ? x[k] * scale : ZERO;
 }
-
-// A message has, for each column, the two parts of a Sum's value and of the entry in the diagonal's row (group 0 only).
-#define MESSAGE_LENGTH (2 * QR_WIDTH * COMPONENTS + 1)
-#define HEADS (QR_WIDTH * COMPONENTS)
-#define EXPONENT (MESSAGE_LENGTH - 1)
-
-INLINE void post(volatile __global Real* to, T value) {
-  to[0] = real_part(value);
-  if (IS_COMPLEX) to[1] = imag_part(value);
-}
-INLINE T posted(const volatile __global Real* from) { return make(from[0], IS_COMPLEX ? from[1] : 0); }
 
 // Factors a panel of at most QR_WIDTH columns, and no fewer rows, and gives tau and S. A work-item keeps every
 // SLICES-th row of one column of a block. One exchange a column carries both its norm and its products with the others.
-KERNEL qr_panel(MATRIX(a), MATRIX(tau), MATRIX(s), volatile __global Real* messages, STEPS, CONTROL) {
-  __local T shared_column[SLICES][HELD + 2] __attribute__((aligned(16)));
-  __local int exponents[SLICES];
-  __local Sum parts[QR_WIDTH][SLICES];
+KERNEL qr_panel(MATRIX(a), MATRIX(tau), MATRIX(s), STEPS) {
+  __local T columns[2][SLICES][HELD + 2] __attribute__((aligned(16)));  // by the parity of the column
+  __local int exponents[2][SLICES];
+  __local Table own_sums, all_sums;
+  __local T heads[QR_WIDTH];
   const int col = item_id() / SLICES, slice = item_id() % SLICES;
-  __local T* shared = shared_column[slice];
   const bool stays = blocks_stay(a, QR_ROWS);
   const int width = a.cols, groups = get_num_groups(0);
   T x[HELD];
 
   for (int step = first_step; step <= last_step; ++step) {
     const int done = step - 1;
-    Reflector h = {ZERO, ZERO, ZERO, 0};
-    T head = ZERO, weight = ZERO;  // this column's entry in row `done`, and the multiple of the vector that it loses
-    T alpha = ZERO;
-    if (step > 0) {
-      const volatile __global Real* first = messages + message_index(done, 0, MESSAGE_LENGTH);
-      head = posted(first + HEADS + col * COMPONENTS);
-      alpha = posted(first + HEADS + done * COMPONENTS);
-      // Here a work-item reads for another column than its own, so that neighbours read neighbouring words.
-      const int read_col = item_id() % QR_WIDTH, read_slice = item_id() / QR_WIDTH;
-      Sum sum = {ZERO, LOWEST_EXPONENT};
-      for (int g = read_slice; g < groups; g += 4 * SLICES) {
-        Sum read[4];
-        UNROLL for (int k = 0; k < 4; ++k) {
-          const volatile __global Real* message = first + (g + k * SLICES) * MESSAGE_LENGTH;
-          read[k] = (Sum){ZERO, LOWEST_EXPONENT};
-          if (g + k * SLICES < groups) read[k] = (Sum){posted(message + read_col * COMPONENTS), (int)message[EXPONENT]};
-        }
-        UNROLL for (int k = 0; k < 4; ++k) sum = joined(sum, read[k], read_col == done);
-      }
-      parts[read_col][read_slice] = sum;
-    }
+    // Here a work-item reads for another column than its own, so that neighbours read neighbouring letters.
+    const int read_col = item_id() % QR_WIDTH, read_slice = item_id() / QR_WIDTH;
+    if (step > 0) enter(&all_sums, read_slice, read_col, gather(PASS_STEPS, done, read_slice, read_col, heads));
     sync_local();
+
+    Reflector h = {ZERO, ZERO, ZERO, ZERO, 0};
+    T head = ZERO, weight = ZERO;  // this column's entry in row `done`, and the multiple of the vector that it loses
     if (step > 0) {
-      h = reflector_of(alpha, total(parts[done], true));
-      const Sum product = total(parts[col], false);
+      const Sum product = column_total(&all_sums, col, false);
+      h = reflector_of(heads[done], column_total(&all_sums, done, true));
       const T with_vector =
-          head + times(conjugate(h.factor), product.value * power_of_two(product.exponent - h.exponent));
+          heads[col] + times(conjugate(h.factor), product.value * power_of_two(product.exponent - h.exponent));
       if (col > done && !is_zero(h.tau)) weight = times(conjugate(h.tau), with_vector);
-      head = col == done ? h.beta : head - weight;
+      head = col == done ? h.beta : heads[col] - weight;
       if (get_group_id(0) == 0 && slice == 0 && col <= done) {
-        AT(s, col, done) = col == done ? inverse_of(h.tau) : conjugate(with_vector);
+        AT(s, col, done) = col == done ? h.inverse_tau : conjugate(with_vector);
         if (col == done) AT(tau, done, 0) = h.tau;
       }
     }
 
-    volatile __global Real* message = messages + message_index(step, get_group_id(0), MESSAGE_LENGTH);
-    Sum sum = {ZERO, LOWEST_EXPONENT};
+    Sum sums[2] = {NO_SUM, NO_SUM};
     for (long top = get_group_id(0) * QR_ROWS; top < a.rows; top += (long)groups * QR_ROWS) {
-      const long first_row = top + slice;
+      const int first = min(top, (long)QR_ROWS) + slice;
+      const int count = col < width ? min(a.rows - top - slice + SLICES - 1, (long)QR_ROWS) / SLICES : 0;
+      __local T *last = columns[done & 1][slice], *next = columns[step & 1][slice];
       if (!stays || step == first_step) {
-        UNROLL for (int k = 0; k < HELD; ++k) {
-          x[k] = col < width && first_row + k * SLICES < a.rows ? load(PASS(a), first_row + k * SLICES, col) : ZERO;
-        }
+        UNROLL for (int k = 0; k < HELD; ++k) x[k] = k < count ? load(PASS(a), top + slice + k * SLICES, col) : ZERO;
+        share_column(x, done, first, last, &exponents[done & 1][slice]);
       }
-      share_column(x, !stays || step == first_step ? done : -1, first_row, shared, exponents + slice);
+      sync_local();
       if (step > 0 && col >= done) {
-        const T unscale = h.factor * power_of_two(exponents[slice] - h.exponent);
+        const T unscale = h.factor * power_of_two(exponents[done & 1][slice] - h.exponent);
         const T factor = col == done ? unscale : -times(unscale, weight);
         UNROLL for (int k = 0; k < HELD; ++k) {
-          const bool replaced = col == done && first_row + k * SLICES > done;
-          x[k] = times_plus(shared[k], factor, replaced ? ZERO : x[k]);
-          if (k * SLICES < QR_WIDTH && first_row + k * SLICES == done) x[k] = head;
+          const int depth = depth_below(first, k, done);
+          x[k] = depth == 0 ? head : times_plus(last[k], factor, col == done && depth > 0 ? ZERO : x[k]);
         }
       }
-      if ((!stays || step == last_step) && step > 0 && col < width && (stays || col >= done)) {
+      share_column(x, step, first, next, &exponents[step & 1][slice]);
+      if ((!stays || step == last_step) && step > 0 && (step > first_step || col >= done)) {
         UNROLL for (int k = 0; k < HELD; ++k) {
-          if (first_row + k * SLICES < a.rows) store(PASS(a), first_row + k * SLICES, col, x[k]);
+          if (k < count) store(PASS(a), top + slice + k * SLICES, col, x[k]);
         }
       }
+      sync_local();
 
-      share_column(x, step, first_row, shared, exponents + slice);
-      T products[2] = {ZERO, ZERO};
+      T products[4] = {ZERO, ZERO, ZERO, ZERO};
       UNROLL for (int k = 0; k < HELD; ++k) {
-        products[k % 2] = times_plus(conjugate(shared[k]), col == step ? shared[k] : x[k], products[k % 2]);
-        if (k * SLICES < QR_WIDTH && first_row + k * SLICES == step) post(message + HEADS + col * COMPONENTS, x[k]);
+        products[k % 4] = times_plus(conjugate(next[k]), col == step ? next[k] : x[k], products[k % 4]);
+        if (depth_below(first, k, step) == 0) post_sum(PASS_STEPS, step, groups, col, (Sum){x[k], 0});
       }
-      sum = joined(sum, (Sum){products[0] + products[1], exponents[slice]}, col == step);
+      sums[1] = (Sum){(products[0] + products[1]) + (products[2] + products[3]), exponents[step & 1][slice]};
+      sums[0] = stays ? sums[1] : total(sums, 2, col == step);
     }
 
-    parts[col][slice] = sum;
+    enter(&own_sums, slice, col, sums[0]);
     sync_local();
     if (item_id() < QR_WIDTH) {
-      const Sum in_group = total(parts[item_id()], item_id() == step);
-      post(message + item_id() * COMPONENTS, in_group.value);
-      if (item_id() == 0) message[EXPONENT] = in_group.exponent;
+      post_sum(PASS_STEPS, step, get_group_id(0), item_id(), column_total(&own_sums, item_id(), item_id() == step));
     }
-    if (step == last_step) break;
-    meet(PASS_CONTROL);
+    end_step();
   }
 }
 
 KERNEL invert_tau(MATRIX(tau), MATRIX(s)) {
   const long j = get_global_id(0);
-  if (j < s.cols) AT(s, j, j) = inverse_of(AT(tau, j, 0));
+  if (j < s.cols) AT(s, j, j) = is_zero(AT(tau, j, 0)) ? INVERSE_OF_ZERO : divide(ONE, AT(tau, j, 0));
 }

@@ -5,8 +5,9 @@
 namespace hoist::gpu {
 namespace {
 
-// Splitting k costs a pass over the partial sums, so each share is at least this many slabs.
-constexpr Index shortest_share = 4;
+// Splitting k costs a launch and a pass over the partial sums, which take as long as this many slabs.
+constexpr Index slabs_per_combination = 6;
+constexpr Index shortest_share = 2;
 
 Index slabs_of(const DeviceView& operand) { return ceil_div(operand.cols * components(operand.precision), pack_depth); }
 
@@ -35,7 +36,8 @@ void launch_pack(Stream& stream, const Packed& a, Index left_slabs, const Packed
 
 // A small C has too few tiles for the device, so k is split and the shares are added up in a fixed order.
 Index count_splits(const Stream& stream, Index units, Index tiles, Index slabs, const DeviceView& c) {
-  return std::max<Index>(std::min({units / tiles, slabs / shortest_share, stream.scratch_limit() / c.bytes()}), 1);
+  const Index splits = std::min({units / tiles, slabs / shortest_share, stream.scratch_limit() / c.bytes()});
+  return splits > 1 && slabs - slabs / splits > slabs_per_combination ? splits : 1;
 }
 
 void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b, Scalar beta, const DeviceView& c) {

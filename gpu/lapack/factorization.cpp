@@ -100,12 +100,16 @@ void upload_and_factor(Session& session, const HostView& host, Factorization& fa
   }
 }
 
-PanelLaunch::PanelLaunch(const Stream& stream, Precision precision, Index blocks) {
-  // A work-item reads one group's message, and a device with few compute units gains nothing from more groups.
-  const Index most = std::min(stream.tuning(precision).group_size, 2 * stream.device().compute_units);
-  const Index meeting = stream.meeting_groups(precision);
-  together = blocks <= std::min(meeting, most);
-  groups = std::min(blocks, most);
+void launch_panel(Stream& stream, const DeviceView& panel, Index rows_per_block, const PanelLaunch& launch) {
+  constexpr Index mailbox_groups = 256;
+  const Index blocks = ceil_div(panel.rows, rows_per_block);
+  const Index groups = std::min({blocks, mailbox_groups, 2 * stream.device().compute_units});
+  const bool together = blocks <= std::min(groups, stream.meeting_groups(panel.precision));
+  const Index steps = panel.cols + 1;
+  const Index first_stamp = stream.new_stamps(steps);
+  for_each_range({0, steps}, together ? steps : 1, [&](Range range) {
+    launch({groups}, range.begin, range.end - 1, first_stamp, {together && groups > 1});
+  });
 }
 
 }  // namespace hoist::gpu

@@ -43,17 +43,9 @@ void upload_and_factor(
     Session& session, const HostView& host, Factorization& factorization, const OnFinal& on_final,
     const std::function<void()>& after_upload = [] {});
 
-// Launches a kernel of kernels/panel.cl over `blocks` of rows: once if its groups can meet, else once for each step.
-struct PanelLaunch {
-  PanelLaunch(const Stream& stream, Precision precision, Index blocks);
-
-  template <class Launch>
-  void for_steps(Index width, Launch launch) const {
-    for_each_range({0, width + 1}, together ? width + 1 : 1, [&](Range steps) { launch(steps.begin, steps.end - 1); });
-  }
-
-  Index groups;
-  bool together;
-};
+// Runs a kernel of kernels/panel.cl: in one launch if its groups can wait for each other, else in one for each step.
+// `launch` gets the grid and the kernel's STEPS.
+using PanelLaunch = std::function<void(Grid, Index first_step, Index last_step, Index first_stamp, ControlWords)>;
+void launch_panel(Stream& stream, const DeviceView& panel, Index rows_per_block, const PanelLaunch& launch);
 
 }  // namespace hoist::gpu

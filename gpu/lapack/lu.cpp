@@ -23,16 +23,10 @@ Index Lu::units_needed(const Stream& stream, Range block) const {
 }
 
 void Lu::factor_panel(Stream& stream, Range panel) {
-  const Tuning& tuning = stream.tuning(a_.precision);
   const DeviceView a = a_.block({panel.begin, a_.rows}, panel);
-  const PanelLaunch launch(stream, a.precision, ceil_div(a.rows, tuning.group_size));
   const Scratch positions(stream, word, a.rows, 1);
-  const Scratch claims(stream, word, 4, 2 * launch.groups);
-  const Scratch claimed_rows(stream, a.precision, lu_width(tuning, a.precision), 2 * launch.groups);
-  launch.for_steps(a.cols, [&](Index first, Index last) {
-    stream.launch({"lu", "lu_panel"}, a.precision, {launch.groups},
-                  {a, panel.begin, pivots_.memory, positions.memory, claims.memory, claimed_rows.memory, first, last,
-                   ControlWords{launch.together && launch.groups > 1}});
+  launch_panel(stream, a, stream.tuning(a.precision).group_size, [&](Grid grid, auto... steps) {
+    stream.launch({"lu", "lu_panel"}, a.precision, grid, {a, panel.begin, pivots_.memory, positions.memory, steps...});
   });
 }
 

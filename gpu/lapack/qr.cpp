@@ -67,13 +67,10 @@ void Qr::factor_block(Stream& stream, Range block) {
   const Index width = qr_width(tuning);
   for_each_range(block, width, [&](Range panel) {
     const Range rows{panel.begin, a_.rows};
-    const PanelLaunch launch(stream, a_.precision, ceil_div(rows.size(), qr_rows(tuning, a_.precision)));
-    const Scratch messages(stream, a_.precision, 2 * width + 1, 2 * launch.groups);
-    const Scratch s(stream, a_.precision, panel.size(), panel.size());
-    launch.for_steps(panel.size(), [&](Index first, Index last) {
-      stream.launch({"qr", "qr_panel"}, a_.precision, {launch.groups},
-                    {a_.block(rows, panel), q_.tau().row_block(panel), s, messages.memory, first, last,
-                     ControlWords{launch.together && launch.groups > 1}});
+    const DeviceView a = a_.block(rows, panel);
+    const Scratch s(stream, a.precision, panel.size(), panel.size());
+    launch_panel(stream, a, qr_rows(tuning, a.precision), [&](Grid grid, auto... steps) {
+      stream.launch({"qr", "qr_panel"}, a.precision, grid, {a, q_.tau().row_block(panel), s, steps...});
     });
     reflect(stream, q_.vectors(panel), s.triangle(Part::upper).adjoint(), a_.block(rows, {panel.end, block.end}));
   });

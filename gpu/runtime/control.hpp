@@ -4,7 +4,9 @@
 // only at launches before its own, so where a job stops does not depend on timing.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "gpu/runtime/errors.hpp"
 #include "gpu/runtime/opencl.hpp"
@@ -13,12 +15,18 @@ namespace hoist::gpu {
 
 class Control {
  public:
-  explicit Control(const cl::Context& context)
-      : buffer_(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof quiet_, quiet_.data()) {}
+  explicit Control(const cl::Context& context) {
+    std::vector<cl_uint> words(quiet_.size() + mailbox_words);
+    std::ranges::copy(quiet_, words.begin());
+    buffer_ =
+        cl::Buffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, words.size() * sizeof(cl_uint), words.data());
+  }
 
   const cl::Buffer& buffer() const { return buffer_; }
   cl_uint arm() { return ++armed_; }
   cl_uint armed() const { return armed_; }
+  // The first of `count` stamps that no letter in the mailbox bears.
+  cl_uint new_stamps(cl_uint count) { return (last_stamp_ += count) - count + 1; }
 
   // Throws if the alarm word, as downloaded, names one of the first `launches`.
   static void check(cl_uint alarm, cl_uint launches) {
@@ -35,9 +43,13 @@ class Control {
   bool groups_meet = true;  // until a barrier across work-groups has timed out
 
  private:
+  // Two sets of letters from 256 groups, up to 129 from each, of 4 words (kernels/panel.cl).
+  static constexpr std::size_t mailbox_words = 2 * 256 * 129 * 4;
+
   std::array<cl_uint, 64> quiet_{~cl_uint{0}};
   cl::Buffer buffer_;
   cl_uint armed_ = 0;
+  cl_uint last_stamp_ = 0;
 };
 
 }  // namespace hoist::gpu

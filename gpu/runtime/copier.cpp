@@ -50,6 +50,13 @@ void copy_stored(const HostView& view, std::byte* image, Index pitch, Copier::Di
 
 }  // namespace
 
+Blocks::Blocks(const HostView& view, Index bytes) : rows_(view.rows), cols_(view.cols) {
+  const Index entries = bytes / size_of(view.precision);
+  height_ = ceil_div(rows_, ceil_div(rows_, entries));
+  width_ = std::max<Index>(entries / rows_, 1);
+  per_column_ = ceil_div(rows_, height_);
+}
+
 Copier::Copier(int workers) {
   try {
     for (int i = 0; i < workers; ++i) workers_.emplace_back([this] { work(); });
@@ -64,59 +71,50 @@ Copier::~Copier() {
   for (std::thread& worker : workers_) worker.join();
 }
 
-void Copier::submit(const HostView& view, std::byte* image, Direction direction, std::atomic<int>& pending) {
-  const Index size = size_of(view.precision);
-  const Index pitch = view.rows * size;
-  {
-    const std::lock_guard lock(mutex_);
-    const std::size_t before = slices_.size();
-    try {
-      for_each_block(view, slice_bytes, [&](Range rows, Range cols) {
-        slices_.push_back(
-            {view.block(rows, cols), image + cols.begin * pitch + rows.begin * size, pitch, direction, &pending});
-      });
-    } catch (...) {  // all or nothing: half a piece must never reach the caller
-      slices_.resize(before);
-      throw;
-    }
-    const auto added = static_cast<int>(slices_.size() - before);
-    pending += added;
-    unfinished_ += added;
-    waiting_ += added;
+void Copier::submit(Task& task, const HostView& view, std::byte* image, Direction direction) {
+  if (view.empty()) return;
+  task.view_ = view;
+  task.image_ = image;
+  task.direction_ = direction;
+  task.slices_ = Blocks(view, std::max(slice_bytes, view.bytes() / 512));
+  task.first_ticket_ = issued_;
+  task.pending_ = task.slices_.count();
+  const Index end = task.first_ticket_ + task.slices_.count();
+  while (end - taken_ > std::ssize(owners_)) help();
+  for (Index ticket = task.first_ticket_; ticket < end; ++ticket) {
+    owners_[ticket % owners_.size()].store(&task, std::memory_order_relaxed);
   }
+  issued_ = end;
   if (view.bytes() > slice_bytes) rouse();
 }
 
 bool Copier::help() {
-  // Sleeping on the lock would cost more than a slice takes.
-  std::unique_lock lock(mutex_, std::defer_lock);
+  Index ticket = taken_;
+  Task* task = nullptr;
   do {
-    if (waiting_.load(std::memory_order_relaxed) == 0) return false;
-    _mm_pause();
-  } while (!lock.try_lock());
-  if (slices_.empty()) return false;
-  const Slice slice = slices_.front();
-  slices_.pop_front();
-  --waiting_;
-  lock.unlock();
+    if (ticket >= issued_) return false;
+    task = owners_[ticket % owners_.size()].load(std::memory_order_relaxed);  // once taken, its place may be reused
+  } while (!taken_.compare_exchange_weak(ticket, ticket + 1));
 
-  copy_stored(slice.view, slice.image, slice.pitch, slice.direction);
-  --*slice.pending;
-  --unfinished_;
+  const Range rows = task->slices_.rows(ticket - task->first_ticket_);
+  const Range cols = task->slices_.cols(ticket - task->first_ticket_);
+  const Index size = size_of(task->view_.precision);
+  const Index pitch = task->view_.rows * size;
+  copy_stored(task->view_.block(rows, cols), task->image_ + cols.begin * pitch + rows.begin * size, pitch,
+              task->direction_);
+  --task->pending_;
+  ++finished_;
   return true;
 }
 
 void Copier::finish() {
-  while (unfinished_ > 0) {
+  while (finished_ < issued_) {
     if (!help()) std::this_thread::yield();
   }
 }
 
 void Copier::rouse() {
-  {
-    const std::lock_guard lock(sleep_mutex_);
-    ++wake_count_;
-  }
+  { const std::lock_guard a_sleeper_is_past_its_check(sleep_mutex_); }
   wake_.notify_all();
 }
 
@@ -128,7 +126,7 @@ void Copier::work() {
       backoff.pause();
     } else {
       std::unique_lock lock(sleep_mutex_);
-      wake_.wait(lock, [&, seen = wake_count_] { return wake_count_ != seen || waiting_ > 0 || closing_; });
+      wake_.wait(lock, [&, seen = issued_.load()] { return issued_ != seen || taken_ < issued_ || closing_; });
       backoff.reset();
     }
   }

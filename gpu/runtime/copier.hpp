@@ -1,9 +1,9 @@
 // Threads that copy between the caller's memory and pinned memory. One thread moves a sixth of what the bus can.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -12,53 +12,69 @@
 
 namespace hoist::gpu {
 
-// Calls `visit(rows, cols)` for blocks of about `bytes` that cover a column-major view, in the order of memory.
-template <class Visit>
-void for_each_block(const HostView& view, Index bytes, Visit visit) {
-  const Index entries = bytes / size_of(view.precision);
-  const Index height = ceil_div(view.rows, ceil_div(view.rows, entries));
-  for_each_range({0, view.cols}, std::max<Index>(entries / view.rows, 1), [&](Range cols) {
-    for_each_range({0, view.rows}, height, [&](Range rows) { visit(rows, cols); });
-  });
-}
+// Blocks of about `bytes` that cover a column-major view, in the order of memory.
+class Blocks {
+ public:
+  Blocks() = default;
+  Blocks(const HostView& view, Index bytes);
+
+  Index count() const { return per_column_ * ceil_div(cols_, width_); }
+  Range rows(Index block) const { return part(block % per_column_, height_, rows_); }
+  Range cols(Index block) const { return part(block / per_column_, width_, cols_); }
+
+ private:
+  static Range part(Index number, Index size, Index end) { return {number * size, std::min((number + 1) * size, end)}; }
+
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Index height_ = 1;
+  Index width_ = 1;
+  Index per_column_ = 0;
+};
 
 class Copier {
  public:
   enum class Direction : std::uint8_t { from_caller, to_caller };
 
+  // The stored entries of a column-major view, to or from a dense image of it.
+  class Task {
+   public:
+    bool done() const { return pending_ == 0; }
+
+   private:
+    friend class Copier;
+    HostView view_;
+    std::byte* image_ = nullptr;
+    Direction direction_ = Direction::from_caller;
+    Blocks slices_;
+    Index first_ticket_ = 0;
+    std::atomic<Index> pending_ = 0;
+  };
+
   explicit Copier(int workers);
   ~Copier();
 
-  // Copies the stored entries of a column-major view to or from a dense image of it, in slices that all threads
-  // share. `pending` counts the slices that are not done.
-  void submit(const HostView& view, std::byte* image, Direction direction, std::atomic<int>& pending);
+  // Cuts the copy into slices that all threads share. The task stays where it is until it is done. One thread at a
+  // time may submit, and this cannot fail.
+  void submit(Task& task, const HostView& view, std::byte* image, Direction direction);
 
   // Copies one slice on the calling thread, if one is waiting.
   bool help();
   // Returns when every submitted slice is done.
   void finish();
-  // Wakes the workers ahead of need.
-  void rouse();
 
  private:
-  struct Slice {
-    HostView view;
-    std::byte* image;
-    Index pitch;
-    Direction direction;
-    std::atomic<int>* pending;
-  };
-
   void work();
+  void rouse();
 
-  std::mutex mutex_;
-  std::deque<Slice> slices_;
-  std::atomic<int> waiting_ = 0;
-  std::atomic<int> unfinished_ = 0;
+  // Each slice has a ticket, and the ring says whose it is. A lock here would cap the threads at the speed of the bus.
+  std::array<std::atomic<Task*>, 4096> owners_{};
+  alignas(64) std::atomic<Index> issued_ = 0;
+  alignas(64) std::atomic<Index> taken_ = 0;
+  alignas(64) std::atomic<Index> finished_ = 0;
 
-  std::mutex sleep_mutex_;
+  alignas(64) std::mutex sleep_mutex_;
   std::condition_variable wake_;
-  std::uint64_t wake_count_ = 0;
   std::atomic<bool> closing_ = false;
   std::vector<std::thread> workers_;
 };

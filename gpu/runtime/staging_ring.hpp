@@ -20,19 +20,15 @@ class StagingRing {
   StagingRing& operator=(const StagingRing&) = delete;
   ~StagingRing() { clEnqueueUnmapMemObject(queue_(), buffer_(), memory_, 0, nullptr, nullptr); }
 
-  // nullptr while there is no room.
+  // nullptr while there is no room. Even an empty ring goes on from where it was: the device writes at half speed
+  // to memory that is still in a core's cache.
   std::byte* take(Index bytes) {
     const Index size = round_up(std::max<Index>(bytes, 1), alignment);
-    Index begin = taken_.empty() ? 0 : taken_.back().end;
-    const bool wrapped = !taken_.empty() && begin <= taken_.front().begin;
-    Index limit = wrapped ? taken_.front().begin : capacity_;
-    if (!wrapped && !taken_.empty() && begin + size > limit) {
-      begin = 0;
-      limit = taken_.front().begin;
-    }
-    if (begin + size > limit) return nullptr;
-    taken_.push_back({begin, begin + size});
-    return memory_ + begin;
+    const Index begin = next_ % capacity_ + size > capacity_ ? round_up(next_, capacity_) : next_;
+    if (!taken_.empty() && begin + size - taken_.front() > capacity_) return nullptr;
+    taken_.push_back(begin);
+    next_ = begin + size;
+    return memory_ + begin % capacity_;
   }
 
   void free_oldest() { taken_.pop_front(); }
@@ -45,7 +41,8 @@ class StagingRing {
   cl::Buffer buffer_;
   std::byte* memory_;
   Index capacity_;
-  std::deque<Range> taken_;
+  Index next_ = 0;  // positions count on past the end
+  std::deque<Index> taken_;
 };
 
 }  // namespace hoist::gpu

@@ -94,6 +94,8 @@ Index Stream::scratch_limit() const {
   return std::min({pool_.budget() / 16, pool_.largest_allocation(), Index{2} << 30});
 }
 
+Index Stream::new_stamps(Index count) { return control_.new_stamps(static_cast<cl_uint>(count)); }
+
 Index Stream::meeting_groups(Precision precision) const {
   return tuning(precision).inline_ptx && control_.groups_meet ? device_.compute_units : 1;
 }

@@ -93,6 +93,8 @@ class Stream {
   Index scratch_limit() const;
   // How many work-groups of one kernel may wait for each other: 1 unless they are known to run at the same time.
   Index meeting_groups(Precision precision) const;
+  // The first of `count` fresh stamps for the letters of kernels/panel.cl. Only the main stream sends any.
+  Index new_stamps(Index count);
 
   // GEMM leaves this many compute units idle, so that kernels on the other stream start at once.
   Index spared_units = 0;

@@ -63,10 +63,11 @@ Upload TransferEngine::upload(const HostView& from, const DeviceView& to, const 
   const Pair whole = Pair{from, to}.trimmed();
   if (whole.host.empty()) return nullptr;
   std::vector<Piece> pieces;
-  for_each_block(whole.host, piece_bytes, [&](Range rows, Range cols) {
-    const Pair part = whole.block(rows, cols).trimmed();
+  const Blocks blocks(whole.host, piece_bytes);
+  for (Index i = 0; i < blocks.count(); ++i) {
+    const Pair part = whole.block(blocks.rows(i), blocks.cols(i)).trimmed();
     if (!part.host.empty()) pieces.push_back({part.host, part.device});
-  });
+  }
   pieces.front().after = after;
   Upload arrival = pieces.back().completes = std::make_shared<Arrival>();
   request(up_, std::move(pieces));
@@ -109,7 +110,7 @@ TransferEngine::Piece* TransferEngine::admit(Lane& lane) {
   if (next.image == nullptr) return nullptr;
   move_front(lane.requested, lane.first_stage);
   Piece& piece = lane.first_stage.back();
-  if (&lane == &up_) copier_.submit(piece.host, piece.image, Copier::Direction::from_caller, *piece.copying);
+  if (&lane == &up_) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Direction::from_caller);
   return &piece;
 }
 
@@ -157,7 +158,7 @@ bool TransferEngine::retire_uploads() {
 
 bool TransferEngine::advance_uploads() {
   bool moved = false;
-  for (; !up_.first_stage.empty() && *up_.first_stage.front().copying == 0; moved = true) {
+  for (; !up_.first_stage.empty() && up_.first_stage.front().copy->done(); moved = true) {
     Piece& piece = up_.first_stage.front();
     enqueue(up_, piece);
     if (piece.completes) {
@@ -182,10 +183,10 @@ bool TransferEngine::advance_downloads() {
 
     const std::lock_guard lock(mutex_);
     if (stopped_) return false;
-    if (!piece.host.empty()) copier_.submit(piece.host, piece.image, Copier::Direction::to_caller, *piece.copying);
+    copier_.submit(*piece.copy, piece.host, piece.image, Copier::Direction::to_caller);
     if (piece.columns_written != nullptr) *piece.columns_written += piece.columns;
   }
-  for (; !down_.second_stage.empty() && *down_.second_stage.front().copying == 0; moved = true) retire(down_);
+  for (; !down_.second_stage.empty() && down_.second_stage.front().copy->done(); moved = true) retire(down_);
   Piece* next = admit(down_);
   if (next != nullptr) enqueue(down_, *next);
   return next != nullptr || moved;
@@ -237,10 +238,10 @@ Event TransferEngine::await(const Upload& upload) {
 }
 
 void TransferEngine::save(const HostView& from, std::byte* image) {
-  std::atomic<int> copying = 0;
+  Copier::Task copy;
   {
     const std::lock_guard lock(mutex_);
-    if (!stopped_ && !from.empty()) copier_.submit(from, image, Copier::Direction::from_caller, copying);
+    if (!stopped_) copier_.submit(copy, from, image, Copier::Direction::from_caller);
   }
   copier_.finish();
   wait_until([] { return true; });

@@ -10,6 +10,8 @@
 // is new up to a known column and untouched from there on.
 #pragma once
 
+#include <deque>
+
 #include "gpu/runtime/control.hpp"
 #include "gpu/runtime/copier.hpp"
 #include "gpu/runtime/session.hpp"
@@ -51,7 +53,7 @@ class TransferEngine {
     Index columns = 0;
     Index* columns_written = nullptr;
     std::byte* image = nullptr;
-    std::unique_ptr<std::atomic<int>> copying = std::make_unique<std::atomic<int>>(0);
+    std::unique_ptr<Copier::Task> copy = std::make_unique<Copier::Task>();
     Event on_bus;
   };
 
