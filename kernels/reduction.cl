@@ -190,6 +190,14 @@ INLINE void multiply_column(const Layout a, const Layout factors, Memory memory,
   if (item_id() == 0) memory.forms[group] = total;
 }
 
+// Lets plain reads see what other groups wrote before a meeting; `meet` promises that only to volatile ones.
+INLINE void forget_cached_reads(volatile __global uint* control) {
+#if INLINE_PTX
+  uint word;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(control + MEETING_WORD) : "memory");
+#endif
+}
+
 // A is column-major and not wide. The vectors replace it as in LAPACK. `band` gets the diagonal and the entries beside
 // it in turn. A launch runs the phases from first to last: all of them if the groups can meet, and otherwise one.
 KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX_OF(Real, band), MATRIX(factors), MATRIX(sums), __global T* dots,
@@ -208,5 +216,6 @@ KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX_OF(Real, band), MATRIX(factor
     }
     if (phase == last_phase) break;
     meet(PASS_CONTROL);
+    forget_cached_reads(control);
   }
 }
