@@ -4,5 +4,5 @@ target_link_libraries(opencl_interposer PRIVATE -Wl,--no-as-needed OpenCL::OpenC
 set_target_properties(opencl_interposer PROPERTIES CXX_VISIBILITY_PRESET default)
 
 hoist_add_test(faults SOURCES failures.cpp LIBRARIES hoist_test_checks opencl_interposer SHARDS 4 TIMEOUT 3600)
-hoist_add_test(device_memory SOURCES device_memory.cpp LIBRARIES hoist_test_checks opencl_interposer
+hoist_add_test(device_memory SOURCES device_memory.cpp unlogged.cpp LIBRARIES hoist_test_checks opencl_interposer
   LABELS portable SHARDS 2)

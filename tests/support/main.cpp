@@ -72,6 +72,7 @@ int run_selected(const Words& words) {
     return 0;
   }
   setenv("HOIST_THRESHOLD", "0", 1);
+  setenv("TMPDIR", scratch_folder().c_str(), 1);  // so that a child which is killed leaves nothing behind
   capture_log();
   return run_cases(selected) == 0 ? 0 : 1;
 }
