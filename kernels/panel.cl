@@ -24,9 +24,10 @@ INLINE volatile __global Letter* mailbox(STEPS, int step, int place) {
 INLINE void post(STEPS, int step, int place, uint3 words) {
   const Letter letter = (Letter)(words, (uint)(first_stamp + step));
 #if INLINE_PTX
-  asm volatile("st.relaxed.gpu.global.v4.u32 [%0], {%1, %2, %3, %4};"
+  // As one 128-bit word: the parts of a vector may travel apart.
+  asm volatile("{ .reg .b128 whole; mov.b128 whole, {%1, %2}; st.relaxed.gpu.global.b128 [%0], whole; }"
                :
-               : "l"(mailbox(PASS_STEPS, step, place)), "r"(letter.x), "r"(letter.y), "r"(letter.z), "r"(letter.w));
+               : "l"(mailbox(PASS_STEPS, step, place)), "l"(as_ulong(letter.xy)), "l"(as_ulong(letter.zw)));
 #else
   *mailbox(PASS_STEPS, step, place) = letter;
 #endif
@@ -35,11 +36,11 @@ INLINE void post(STEPS, int step, int place, uint3 words) {
 // The letter that is there now. Peeking at several before waiting for any keeps their reads in flight together.
 INLINE Letter peek(STEPS, int step, int place) {
 #if INLINE_PTX
-  uint x, y, z, w;
-  asm volatile("ld.relaxed.gpu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+  ulong low, high;
+  asm volatile("{ .reg .b128 whole; ld.relaxed.gpu.global.b128 whole, [%2]; mov.b128 {%0, %1}, whole; }"
+               : "=l"(low), "=l"(high)
                : "l"(mailbox(PASS_STEPS, step, place)));
-  return (Letter)(x, y, z, w);
+  return (Letter)(as_uint2(low), as_uint2(high));
 #else
   return *mailbox(PASS_STEPS, step, place);
 #endif

@@ -11,27 +11,33 @@ namespace {
 
 constexpr Index slice_bytes = 128 << 10;
 constexpr Index cache_line = 64;
-constexpr Index prefetch_distance = 2048;
 
-// Stores that bypass the cache spare the memory bus a read of every line that they overwrite.
-// `next` is the run that will be copied after this one: the processor cannot foresee that jump.
-void stream_copy(std::byte* to, const std::byte* from, Index bytes, const std::byte* next) {
+// From this many threads on, the memory bus is the limit and not the cores. Ordinary stores then win: they leave an
+// image in the shared cache, where the device reads it.
+constexpr int threads_that_fill_the_bus = 10;
+
+// Stores that bypass the cache spare each core a read of every line that it overwrites.
+void stream_copy(std::byte* to, const std::byte* from, Index bytes) {
   const Index head = std::min(bytes, static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % cache_line));
-  const Index ahead = std::min(bytes, prefetch_distance);
   std::memcpy(to, from, head);
   Index done = head;
   for (; done + cache_line <= bytes; done += cache_line) {
-    _mm_prefetch(done + ahead < bytes ? from + done + ahead : next + (done + ahead - bytes), _MM_HINT_T1);
 #pragma GCC unroll 4
-    for (Index at = done; at < done + cache_line; at += sizeof(__m128i)) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
-                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+    for (Index at = 0; at < cache_line; at += sizeof(__m128i)) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + done + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done + at)));
     }
   }
   std::memcpy(to + done, from + done, bytes - done);
 }
 
-void copy_stored(const HostView& view, std::byte* image, Index pitch, Copier::Direction direction) {
+// The processor cannot foresee the jump to the next column, whose page it may also have to look up.
+void prefetch_run(const std::byte* run, Index bytes) {
+  for (Index at = 0; at < std::min(bytes, 4 * cache_line); at += cache_line) _mm_prefetch(run + at, _MM_HINT_T1);
+  _mm_prefetch(run + bytes - 1, _MM_HINT_T1);
+}
+
+void copy_stored(const HostView& view, std::byte* image, Index pitch, Copier::Direction direction, bool cached_image) {
   const Index size = size_of(view.precision);
   const bool one_run = view.part == Part::all && view.col_stride == view.rows && pitch == view.rows * size;
   for (Index col = 0; col < (one_run ? 1 : view.cols); ++col) {
@@ -39,10 +45,17 @@ void copy_stored(const HostView& view, std::byte* image, Index pitch, Copier::Di
     const Index bytes = one_run ? view.bytes() : rows.size() * size;
     std::byte* theirs = address_of(view, rows.begin, col);
     std::byte* ours = image + col * pitch + rows.begin * size;
-    if (direction == Copier::Direction::from_caller) {
-      stream_copy(ours, theirs, bytes, theirs + view.col_stride * size);
+    if (direction == Copier::Direction::to_caller) {
+      prefetch_run(theirs + view.col_stride * size, 1);
+      prefetch_run(theirs + view.col_stride * size + bytes, 1);
+      stream_copy(theirs, ours, bytes);
+      continue;
+    }
+    prefetch_run(theirs + view.col_stride * size, bytes);
+    if (cached_image) {
+      std::memcpy(ours, theirs, bytes);
     } else {
-      stream_copy(theirs, ours, bytes, ours + pitch);
+      stream_copy(ours, theirs, bytes);
     }
   }
   _mm_sfence();
@@ -57,7 +70,7 @@ Blocks::Blocks(const HostView& view, Index bytes) : rows_(view.rows), cols_(view
   per_column_ = ceil_div(rows_, height_);
 }
 
-Copier::Copier(int workers) {
+Copier::Copier(int workers) : cached_images_(workers + 2 >= threads_that_fill_the_bus) {
   try {
     for (int i = 0; i < workers; ++i) workers_.emplace_back([this] { work(); });
   } catch (const std::system_error&) {
@@ -101,7 +114,7 @@ bool Copier::help() {
   const Index size = size_of(task->view_.precision);
   const Index pitch = task->view_.rows * size;
   copy_stored(task->view_.block(rows, cols), task->image_ + cols.begin * pitch + rows.begin * size, pitch,
-              task->direction_);
+              task->direction_, cached_images_);
   --task->pending_;
   ++finished_;
   return true;

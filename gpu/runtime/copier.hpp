@@ -67,6 +67,8 @@ class Copier {
   void work();
   void rouse();
 
+  const bool cached_images_;
+
   // Each slice has a ticket, and the ring says whose it is. A lock here would cap the threads at the speed of the bus.
   std::array<std::atomic<Task*>, 4096> owners_{};
   alignas(64) std::atomic<Index> issued_ = 0;

@@ -24,7 +24,8 @@ class StagingRing {
   // to memory that is still in a core's cache.
   std::byte* take(Index bytes) {
     const Index size = round_up(std::max<Index>(bytes, 1), alignment);
-    const Index begin = next_ % capacity_ + size > capacity_ ? round_up(next_, capacity_) : next_;
+    const Index lap = std::clamp(3 * size, usual_lap, capacity_);
+    const Index begin = next_ % capacity_ + size > lap ? round_up(next_, capacity_) : next_;
     if (!taken_.empty() && begin + size - taken_.front() > capacity_) return nullptr;
     taken_.push_back(begin);
     next_ = begin + size;
@@ -36,6 +37,8 @@ class StagingRing {
 
  private:
   static constexpr Index alignment = 4096;
+  // Small pieces go round in no more than this, which a server's shared cache can hold.
+  static constexpr Index usual_lap = 32 << 20;
 
   cl::CommandQueue queue_;
   cl::Buffer buffer_;
