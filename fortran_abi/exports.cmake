@@ -8,6 +8,8 @@ function(write_exports openblas folder)
   list(FILTER names EXCLUDE REGEX "^(xerbla_$|cblas_xerbla$|openblas_|goto|blas_thread)")
 
   if("WHEELS" IN_LIST ARGN)
+    # The wheels' OpenBLAS calls these auxiliaries of its own with no prefix. Ours would lead it into a second OpenBLAS.
+    list(FILTER names EXCLUDE REGEX "^[sdcz](laqz[0-4]|roundup_lwork)_$")
     file(STRINGS routines.cpp rows REGEX "^ +(blas|lapack)<")
     foreach(row IN LISTS rows)
       string(REGEX MATCHALL "\"[sdcz][a-z0-9]+\"" routines "${row}")

@@ -45,7 +45,8 @@ TEST(every_blas_and_lapack_function_of_openblas_is_exported) {
   for (const std::string& name : exports_of(openblas_file(), false)) {
     if (!is_blas_or_lapack(name)) continue;
     ++expected;
-    CHECK(ours.contains(name), "%s is missing", name.c_str());
+    const bool would_capture_a_wheel = contains(name, "laqz") || contains(name, "roundup_lwork");
+    CHECK(ours.contains(name) != would_capture_a_wheel, "%s is missing, or should be", name.c_str());
   }
   CHECK(expected > 2000, "only %d names were found in OpenBLAS", expected);
 }
