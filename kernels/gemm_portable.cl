@@ -1,4 +1,4 @@
-// The inner product of GEMM in plain OpenCL C. See gemm.cl for what such a file provides.
+// The inner product of GEMM in plain OpenCL C. See gemm_tiles.cl for what such a file provides.
 //
 // A packed slab is TILE rows for each k in turn. The group is a square of work-items; each holds ITEM rows and
 // columns of C, in runs of one 16-byte vector, so that neighbouring items read neighbouring vectors.
@@ -7,7 +7,15 @@
 
 #if !TENSOR
 
-typedef Real Packed;
+typedef Real Sum;
+#define ITEM_ROWS ITEM
+#define ITEM_COLS ITEM
+#define OLD_COLUMNS 2
+
+#define SLAB_K PACK_DEPTH
+#define LEFT_BYTES (TILE * SLAB_K * sizeof(Real))
+#define RIGHT_BYTES LEFT_BYTES
+
 #if IS_DOUBLE
 typedef double2 Vector;
 #define LANES 2
@@ -27,6 +35,11 @@ typedef struct {
 
 INLINE int2 slab_place(bool is_left, int index) { return (int2)(index % TILE, index / TILE); }
 
+INLINE bool put(bool is_left, __global uchar* slab, int index, Real value) {
+  ((__global Real*)slab)[index] = value;
+  return true;
+}
+
 // 32 consecutive items form an 8 by 4 patch, which reads the fewest distinct vectors.
 #define PATCH (SIDE < 8 ? SIDE : 8)
 INLINE int item_x(void) { return item_id() % PATCH + item_id() / (4 * PATCH) % (SIDE / PATCH) * PATCH; }
@@ -38,7 +51,7 @@ INLINE int col_step(int j) { return row_step(j); }
 
 INLINE void start_stages(__local Stages* stages) {}
 
-INLINE void read_lanes(Packed values[ITEM], const __local Vector* from) {
+INLINE void read_lanes(Sum values[ITEM], const __local Vector* from) {
   UNROLL for (int v = 0; v < ITEM / LANES; ++v) {
     const Vector lanes = from[v * SIDE];
     values[v * LANES] = lanes.s0;
@@ -50,8 +63,8 @@ INLINE void read_lanes(Packed values[ITEM], const __local Vector* from) {
   }
 }
 
-INLINE void inner_product(__local Stages* stages, uint* turn, const __global Packed* left, const __global Packed* right,
-                          int slabs, int rows, int cols, Packed sum[ITEM][ITEM]) {
+INLINE void inner_product(__local Stages* stages, uint* turn, const __global uchar* left, const __global uchar* right,
+                          int slabs, int rows, int cols, Sum sum[ITEM][ITEM]) {
   const int steps = slabs * (PACK_DEPTH / DEPTH);
   const __global Vector* next_left = (const __global Vector*)left + item_id();
   const __global Vector* next_right = (const __global Vector*)right + item_id();
@@ -69,7 +82,7 @@ INLINE void inner_product(__local Stages* stages, uint* turn, const __global Pac
     next_right += STAGE_VECTORS;
     if (step >= 0 && first_row() < rows && first_col() < cols) {
       UNROLL for (int k = 0; k < DEPTH; ++k) {
-        Packed a[ITEM], b[ITEM];
+        Sum a[ITEM], b[ITEM];
         read_lanes(a, &stages->left[step & 1][k * TILE / LANES + item_x()]);
         read_lanes(b, &stages->right[step & 1][k * TILE / LANES + item_y()]);
         UNROLL for (int j = 0; j < ITEM; ++j) { UNROLL for (int i = 0; i < ITEM; ++i) sum[i][j] += a[i] * b[j]; }

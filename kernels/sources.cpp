@@ -36,8 +36,9 @@ void expand(std::string_view name, std::set<std::string_view>& included, std::st
 std::vector<std::string_view> program_names() {
   std::vector<std::string_view> names;
   for (const File& file : files) {
-    if (file.text.find("\nKERNEL ") != std::string_view::npos)
-      names.push_back(file.name.substr(0, file.name.find('.')));
+    const std::string directive = "#include \"" + std::string(file.name);
+    const auto includes_it = [&](const File& other) { return other.text.find(directive) != std::string_view::npos; };
+    if (std::ranges::none_of(files, includes_it)) names.push_back(file.name.substr(0, file.name.find('.')));
   }
   return names;
 }

@@ -6,7 +6,7 @@
 
 namespace hoist::kernels {
 
-// The files that define kernels, without ".cl". The others are only included.
+// The files that no other includes, without ".cl".
 std::vector<std::string_view> program_names();
 
 // The text of kernels/<name>.cl with each file that it includes written out once.

@@ -9,45 +9,26 @@ namespace {
 constexpr Index slabs_per_combination = 6;
 constexpr Index shortest_share = 2;
 
-Index slabs_of(const DeviceView& operand) { return ceil_div(operand.cols * components(operand.precision), pack_depth); }
-
-// The sizes of things in kernels/gemm.cl.
-struct Geometry {
-  Geometry(const Stream& stream, Precision precision)
-      : tile_cols(stream.tuning(precision).gemm_tile()),
-        tile_rows(tile_cols / components(precision)),
-        slab_bytes(tile_cols * pack_depth * (stream.tuning(precision).tensor ? 8 : size_of(real_of(precision)))) {}
-
-  Index left_slabs(const DeviceView& a) const { return ceil_div(a.rows, tile_rows) * slabs_of(a); }
-  Index right_slabs(const DeviceView& b) const { return ceil_div(b.cols, tile_cols) * slabs_of(b.transposed()); }
-  Index tiles(const DeviceView& c) const { return ceil_div(c.rows, tile_rows) * ceil_div(c.cols, tile_cols); }
-
-  Index tile_cols;
-  Index tile_rows;
-  Index slab_bytes;
-};
-
-void launch_pack(Stream& stream, const Packed& a, Index left_slabs, const Packed& b, Index right_slabs) {
-  const bool watched = (left_slabs > 0 && b.source.triangular()) || (right_slabs > 0 && a.source.triangular());
-  stream.launch({"gemm", "pack"}, a.source.precision, {left_slabs + right_slabs},
-                {a.source, a.memory, a.first_slab, a.slabs_per_tile, b.source, b.memory, b.first_slab, b.slabs_per_tile,
-                 left_slabs, ControlWords{watched}});
-}
-
 // A small C has too few tiles for the device, so k is split and the shares are added up in a fixed order.
 Index count_splits(const Stream& stream, Index units, Index tiles, Index slabs, const DeviceView& c) {
   const Index splits = std::min({units / tiles, slabs / shortest_share, stream.scratch_limit() / c.bytes()});
   return splits > 1 && slabs - slabs / splits > slabs_per_combination ? splits : 1;
 }
 
-void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b, Scalar beta, const DeviceView& c) {
-  const Index tiles = Geometry(stream, c.precision).tiles(c);
+void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b, Scalar beta, const DeviceView& c,
+                 Condition condition) {
+  const Geometry geometry(stream, c.precision, a.form);
+  const Index tiles = geometry.tiles(c);
   const Index units = std::max<Index>(stream.device().compute_units - stream.spared_units, 1);
-  const Index splits = count_splits(stream, units, tiles, slabs_of(a.source), c);
+  const Index groups =
+      stream.spared_units > 0 || condition.when == Condition::if_vetoed ? std::min(tiles, units) : tiles;
+  const Index splits =
+      condition.when == Condition::always ? count_splits(stream, units, tiles, geometry.depth_slabs(a.source), c) : 1;
   const auto launch = [&](Scalar factor, Scalar old_factor, const DeviceView& out) {
-    stream.launch({"gemm", "gemm"}, c.precision, {stream.spared_units > 0 ? std::min(tiles, units) : tiles, splits},
-                  {factor, a.source, a.memory, a.first_slab, a.slabs_per_tile, b.source, b.memory, b.first_slab,
-                   b.slabs_per_tile, old_factor, out, c.rows * c.cols});
+    stream.launch(a.form == Form::split ? Kernel{"gemm_split", "gemm_split"} : Kernel{"gemm", "gemm"}, c.precision,
+                  {groups, splits},
+                  {factor, a.source, a.memory, a.first_byte, a.slabs_per_tile, b.source, b.memory, b.first_byte,
+                   b.slabs_per_tile, old_factor, out, c.rows * c.cols, condition.veto, Index{condition.when}});
   };
   if (splits == 1) return launch(alpha, beta, c);
   const Scratch shares(stream, c.precision, c.rows, c.cols * splits);
@@ -58,60 +39,52 @@ void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b,
 }
 
 // If `a` has no memory yet it is packed here, together with B. Operands too large for the scratch are halved.
+// With a `veto`, nothing is done unless that is set.
 void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta,
-                        const DeviceView& c) {
+                        const DeviceView& c, cl::Buffer* veto = nullptr) {
   if (c.empty() || c.outside_part()) return;
   if (b.rows == 0) return combine(stream, 0, c, 0, 0, beta, c);
-  const Geometry geometry(stream, c.precision);
-  const Index left_slabs = a.memory != nullptr ? 0 : geometry.left_slabs(a.source);
-  const Index right_slabs = geometry.right_slabs(b);
-  const Index bytes = (left_slabs + right_slabs) * geometry.slab_bytes;
+  const Geometry geometry(stream, c.precision, a.form);
+  const bool packs_a = a.memory == nullptr;
+  const Index left_end = packs_a ? packed_bytes(stream, a.source, a.form) : header_bytes;
+  const Index bytes = left_end + geometry.right_slabs(b.transposed()) * geometry.right_slab_bytes;
 
   if (bytes > stream.scratch_limit()) {
-    const Index m = left_slabs > 0 && c.rows > geometry.tile_rows ? c.rows : 0;
+    const Index m = packs_a && c.rows > geometry.tile_rows ? c.rows : 0;
     const Index n = c.cols > geometry.tile_cols ? c.cols : 0;
-    if (b.rows > std::max({m / 4, n / 4, pack_depth})) {
-      const auto [first, second] = halves({0, b.rows}, pack_depth);
-      multiply_in_pieces(stream, alpha, a.depth_range(first), b.row_block(first), beta, c);
-      return multiply_in_pieces(stream, alpha, a.depth_range(second), b.row_block(second), 1, c);
+    if (b.rows > std::max({m / 4, n / 4, geometry.slab_depth})) {
+      const auto [first, second] = halves({0, b.rows}, geometry.slab_depth);
+      multiply_in_pieces(stream, alpha, depth_range(stream, a, first), b.row_block(first), beta, c, veto);
+      return multiply_in_pieces(stream, alpha, depth_range(stream, a, second), b.row_block(second), 1, c, veto);
     }
     if (m > n) {
       const auto [top, bottom] = halves({0, m}, geometry.tile_rows);
-      multiply_in_pieces(stream, alpha, {a.source.row_block(top)}, b, beta, c.row_block(top));
-      return multiply_in_pieces(stream, alpha, {a.source.row_block(bottom)}, b, beta, c.row_block(bottom));
+      multiply_in_pieces(stream, alpha, {a.source.row_block(top), a.form}, b, beta, c.row_block(top), veto);
+      return multiply_in_pieces(stream, alpha, {a.source.row_block(bottom), a.form}, b, beta, c.row_block(bottom),
+                                veto);
     }
     if (n > 0) {
       const auto [left, right] = halves({0, n}, geometry.tile_cols);
-      multiply_in_pieces(stream, alpha, a, b.col_block(left), beta, c.col_block(left));
-      return multiply_in_pieces(stream, alpha, a, b.col_block(right), beta, c.col_block(right));
+      multiply_in_pieces(stream, alpha, a, b.col_block(left), beta, c.col_block(left), veto);
+      return multiply_in_pieces(stream, alpha, a, b.col_block(right), beta, c.col_block(right), veto);
     }
   }
 
   const Scratch packing(stream, Precision::d, bytes / size_of(Precision::d), 1);
-  const Packed left = a.memory != nullptr ? a : packed_in(packing.memory, a.source);
-  Packed right = packed_in(packing.memory, b.transposed());
-  right.first_slab = left_slabs;
-  launch_pack(stream, left, left_slabs, right, right_slabs);
-  launch_gemm(stream, alpha, left, right, beta, c);
+  const bool split = a.form == Form::split;
+  const Condition condition = veto != nullptr
+                                  ? Condition{Condition::if_vetoed, veto}
+                                  : Condition{split ? Condition::unless_vetoed : Condition::always, packing.memory};
+  if (split && !packs_a) copy(stream, veto_in(a.memory, c.precision), veto_in(packing.memory, c.precision));
+  const Packed left = packs_a ? packed_in(stream, packing.memory, a.source, a.form) : a;
+  const Packed right{b.transposed(), a.form, packing.memory, left_end, geometry.depth_slabs(a.source)};
+  launch_pack(stream, left, packs_a, right, condition);
+  launch_gemm(stream, alpha, left, right, beta, c, condition);
+  // The host cannot know of a veto in time, so the plain form is always enqueued behind the split one.
+  if (split) multiply_in_pieces(stream, alpha, {a.source}, b, beta, c, packing.memory);
 }
 
 }  // namespace
-
-Packed Packed::depth_range(Range range) const {
-  return {source.col_block(range), memory, first_slab + range.begin * components(source.precision) / pack_depth,
-          slabs_per_tile};
-}
-
-Index packed_bytes(const Stream& stream, const DeviceView& a) {
-  const Geometry geometry(stream, a.precision);
-  return geometry.left_slabs(a) * geometry.slab_bytes;
-}
-
-Packed packed_in(cl::Buffer* memory, const DeviceView& a) { return {a, memory, 0, slabs_of(a)}; }
-
-void pack(Stream& stream, const Packed& a) {
-  launch_pack(stream, a, Geometry(stream, a.source.precision).left_slabs(a.source), {a.source.general(), a.memory}, 0);
-}
 
 void multiply(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta, const DeviceView& c) {
   multiply_in_pieces(stream, alpha, a, b, beta, c);
@@ -124,7 +97,7 @@ void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceVie
   if (c.row_stride < 0 && a.part == Part::all && c.part == Part::all) {
     return multiply(stream, alpha, a.rows_reversed(), b, beta, c.rows_reversed());
   }
-  multiply_in_pieces(stream, alpha, {a}, b, beta, c);
+  multiply_in_pieces(stream, alpha, {a, best_form(stream, a, b.cols)}, b, beta, c);
 }
 
 }  // namespace hoist::gpu

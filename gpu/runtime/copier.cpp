@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "gpu/runtime/backoff.hpp"
+#include "gpu/runtime/fresh_pages.hpp"
 
 namespace hoist::gpu {
 namespace {
@@ -38,6 +39,7 @@ void prefetch_run(const std::byte* run, Index bytes) {
 }
 
 void copy_stored(const HostView& view, std::byte* image, Index pitch, Copier::Direction direction, bool cached_image) {
+  if (direction == Copier::Direction::populate_only) return populate(view);
   const Index size = size_of(view.precision);
   const bool one_run = view.part == Part::all && view.col_stride == view.rows && pitch == view.rows * size;
   for (Index col = 0; col < (one_run ? 1 : view.cols); ++col) {
@@ -89,7 +91,8 @@ void Copier::submit(Task& task, const HostView& view, std::byte* image, Directio
   task.view_ = view;
   task.image_ = image;
   task.direction_ = direction;
-  task.slices_ = Blocks(view, std::max(slice_bytes, view.bytes() / 512));
+  const bool whole = direction == Direction::populate_only;
+  task.slices_ = Blocks(view, whole ? view.bytes() : std::max(slice_bytes, view.bytes() / 512));
   task.first_ticket_ = issued_;
   task.pending_ = task.slices_.count();
   const Index end = task.first_ticket_ + task.slices_.count();

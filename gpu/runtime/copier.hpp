@@ -34,7 +34,7 @@ class Blocks {
 
 class Copier {
  public:
-  enum class Direction : std::uint8_t { from_caller, to_caller };
+  enum class Direction : std::uint8_t { from_caller, to_caller, populate_only };
 
   // The stored entries of a column-major view, to or from a dense image of it.
   class Task {

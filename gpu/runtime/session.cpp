@@ -1,5 +1,6 @@
 #include "gpu/runtime/session.hpp"
 
+#include "gpu/runtime/fresh_pages.hpp"
 #include "gpu/runtime/memory_pool.hpp"
 #include "gpu/runtime/transfer_engine.hpp"
 
@@ -54,7 +55,11 @@ DeviceView Session::bring(const HostView& host) {
 
 void Session::download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
                        ColumnOrder order) {
-  transfers_.download(from, to, after, columns_written, order);
+  transfers_.download(from, to, after, columns_written, order, to.memory == fresh_output_);
+}
+
+void Session::expect_fresh(const HostView& output) {
+  if (advise_if_fresh(output)) fresh_output_ = output.memory;
 }
 
 void Session::save(const HostView& from, std::byte* image) { transfers_.save(from, image); }

@@ -47,6 +47,8 @@ class Session {
   // `to` and the counter must outlive the job.
   void download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written = nullptr,
                 ColumnOrder order = ColumnOrder::first_to_last);
+  // Says that this output is not read, so its pages may never have been touched.
+  void expect_fresh(const HostView& output);
   // Copies the stored entries of a column-major view into a dense image on the host, with all threads, and waits.
   void save(const HostView& from, std::byte* image);
   // Waits for every transfer.
@@ -69,6 +71,7 @@ class Session {
 
   MemoryPool& pool_;
   TransferEngine& transfers_;
+  const std::byte* fresh_output_ = nullptr;
 };
 
 }  // namespace hoist::gpu

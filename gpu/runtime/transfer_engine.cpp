@@ -75,11 +75,11 @@ Upload TransferEngine::upload(const HostView& from, const DeviceView& to, const 
 }
 
 void TransferEngine::download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
-                              ColumnOrder order) {
+                              ColumnOrder order, bool fresh_pages) {
   std::vector<Piece> pieces;
   for_each_range({0, to.cols}, columns_per_piece(to), [&](Range cols) {
     const Pair part = Pair{to, from}.block({0, to.rows}, cols).trimmed();
-    pieces.push_back({.host = part.host, .device = part.device, .columns = cols.size()});
+    pieces.push_back({.host = part.host, .device = part.device, .fresh_pages = fresh_pages, .columns = cols.size()});
     pieces.back().columns_written = columns_written;
   });
   if (pieces.empty()) return;
@@ -111,6 +111,7 @@ TransferEngine::Piece* TransferEngine::admit(Lane& lane) {
   move_front(lane.requested, lane.first_stage);
   Piece& piece = lane.first_stage.back();
   if (&lane == &up_) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Direction::from_caller);
+  if (piece.fresh_pages) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Direction::populate_only);
   return &piece;
 }
 
@@ -173,7 +174,8 @@ bool TransferEngine::advance_uploads() {
 
 bool TransferEngine::advance_downloads() {
   bool moved = false;
-  for (; !down_.first_stage.empty() && has_completed(*down_.first_stage.front().on_bus); moved = true) {
+  const auto arrived = [](const Piece& piece) { return piece.copy->done() && has_completed(*piece.on_bus); };
+  for (; !down_.first_stage.empty() && arrived(down_.first_stage.front()); moved = true) {
     // A driver need not pass an error on to the commands that depend on the failed one.
     retire_uploads();
     if (const Event& after = down_.first_stage.front().after; after && !has_completed(*after)) break;

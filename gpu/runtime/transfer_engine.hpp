@@ -31,7 +31,7 @@ class TransferEngine {
 
   Upload upload(const HostView& from, const DeviceView& to, const Event& after);
   void download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
-                ColumnOrder order);
+                ColumnOrder order, bool fresh_pages);
 
   // These wait, and throw what stopped the engine if it has stopped.
   Event await(const Upload& upload);
@@ -50,6 +50,7 @@ class TransferEngine {
     Event after;
     Upload completes;
     cl_uint alarms = 0;  // if not 0, this piece fetches the alarm word for so many launches
+    bool fresh_pages = false;
     Index columns = 0;
     Index* columns_written = nullptr;
     std::byte* image = nullptr;

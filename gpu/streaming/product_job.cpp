@@ -66,6 +66,7 @@ class ProductJob {
   }
 
   void run(Index* columns_written) {
+    if (p_.beta == 0.0) session_.expect_fresh(p_.c);
     const Range lead{0, lead_};
     if (p_.beta != 0.0) c_arrival_ = session_.upload(p_.c.col_block(lead), c_.col_block(lead));
     for (Index panel = 0; panel < std::min(slots_, panels_); ++panel) upload_panel(panel, nullptr);
@@ -86,14 +87,13 @@ class ProductJob {
 
  private:
   Index bytes_of_b(Index depth) const { return b_is_shared_ ? 0 : depth * p_.b.cols * size_of(p_.c.precision); }
-  Index bytes_of_packed_a() const {
-    return packed_bytes(session_.main, DeviceView::column_major(nullptr, p_.c.precision, p_.a.rows, p_.a.cols, 1));
-  }
+  DeviceView shape_of_a() const { return DeviceView::column_major(nullptr, p_.c.precision, p_.a.rows, p_.a.cols, 1); }
+  Index bytes_of_packed_a() const { return packed_bytes(session_.main, shape_of_a(), form_); }
 
   void plan() {
     const Index k = p_.a.cols;
     depth_ = panel_depth(p_);
-    lead_ = best_lead(p_, width_, session_.main.tuning(p_.c.precision).flops_per_byte);
+    lead_ = best_lead(p_, width_, session_.main.tuning(p_.c.precision).flops_per_byte * (form_ == Form::split ? 2 : 1));
     const Index packed = lead_ < p_.c.cols ? bytes_of_packed_a() : 0;
     const bool resident =
         (packed > 0 || p_.a.mirrored()) &&
@@ -121,7 +121,7 @@ class ProductJob {
     if (lead_ == p_.c.cols) return;
     for (int term = 0; term < (p_.both_ways ? 2 : 1); ++term) {
       const DeviceView memory = session_.allocate(Precision::d, bytes_of_packed_a() / size_of(Precision::d), 1);
-      packed_.push_back(packed_in(memory.memory, term == 0 ? a_ : p_.image(b_)));
+      packed_.push_back(packed_in(session_.main, memory.memory, term == 0 ? a_ : p_.image(b_), form_));
     }
   }
 
@@ -143,7 +143,7 @@ class ProductJob {
     Stream& stream = session_.main;
     const Range depth = depth_of(panel);
     stream.wait(session_.arrival(arrivals_[panel]));
-    for (const Packed& whole : packed_) pack(stream, whole.depth_range(depth));
+    for (const Packed& whole : packed_) pack(stream, depth_range(stream, whole, depth));
     update(stream, depth, a_.col_block(slot_of(panel)).like(p_.a.col_block(depth)), b_.row_block(slot_of(panel)),
            panel == 0 ? p_.beta : 1, {0, lead_});
     const Event done = stream.mark();  // which also sends the work off
@@ -155,7 +155,8 @@ class ProductJob {
     const auto add_term = [&](std::size_t term, Scalar alpha, const DeviceView& left, const DeviceView& right,
                               Scalar old_factor) {
       if (packed_.empty()) return multiply(stream, alpha, left, right.col_block(cols), old_factor, c_.col_block(cols));
-      multiply(stream, alpha, packed_[term].depth_range(depth), right.col_block(cols), old_factor, c_.col_block(cols));
+      multiply(stream, alpha, depth_range(stream, packed_[term], depth), right.col_block(cols), old_factor,
+               c_.col_block(cols));
     };
     add_term(0, p_.alpha, a, b, beta);
     if (p_.both_ways) add_term(1, p_.image_alpha(), p_.image(b), p_.image(a), 1);
@@ -165,6 +166,7 @@ class ProductJob {
   Product p_;
   const bool b_is_shared_ = p_.b_is_a_transposed();
   const Index width_ = strip_width(p_.c, strip_count);
+  const Form form_ = best_form(session_.main, shape_of_a(), width_);
   Index lead_ = 0;
   Index depth_ = 0;
   Index panels_ = 0;

@@ -1,0 +1,17 @@
+// A result often goes to memory that was never touched, and the kernel then takes longer to supply the pages, 4 KiB at
+// a time, than the bus takes to supply the data. These change no contents, and it does not matter if they fail.
+#pragma once
+
+#include "gpu/view.hpp"
+
+namespace hoist::gpu {
+
+// Asks for huge pages if this output is large, runs by columns, fills its memory and has not been touched.
+// True if it did.
+bool advise_if_fresh(const HostView& output);
+
+// Has the kernel supply the huge pages that begin within these columns. One thread should do so before many copy:
+// threads that fault on the same huge page all clear one of their own.
+void populate(const HostView& columns);
+
+}  // namespace hoist::gpu
