@@ -1,3 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(hoist_dispatch STATIC ${sources})
 target_link_libraries(hoist_dispatch PUBLIC hoist_gpu)
+target_link_libraries(hoist_dispatch PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(store.cpp PROPERTIES COMPILE_DEFINITIONS HOIST_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(records.cpp PROPERTIES COMPILE_OPTIONS -O1)

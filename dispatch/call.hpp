@@ -35,6 +35,7 @@ struct Cost {
 struct Call {
   const fallback::Library& cpu;
   Precision precision;
+  const char* routine;  // a literal, such as "dgemm"
   Reason reason = Reason::trivial;
   bool device_worked = false;
   bool cpu_worked = false;

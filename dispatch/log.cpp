@@ -8,7 +8,9 @@
 #include <map>
 #include <mutex>
 
+#include "dispatch/guest.hpp"
 #include "dispatch/settings.hpp"
+#include "fallback/once.hpp"
 #include "fallback/warning.hpp"
 
 namespace hoist::dispatch {
@@ -40,15 +42,15 @@ struct Log {
   std::map<std::string_view, Totals> totals;
 };
 
-Log* current = nullptr;
+std::atomic<Log*> current = nullptr;
 
 Log& log() {
-  static const bool ready = [] {
+  static constinit Once<int> begun;
+  begun.get([] {
     constexpr auto begin = [] { current = new Log; };
     begin();
-    return pthread_atfork(nullptr, nullptr, begin) == 0;
-  }();
-  static_cast<void>(ready);
+    return pthread_atfork(nullptr, nullptr, begin);
+  });
   return *current;
 }
 
@@ -75,22 +77,24 @@ void emit(Log& to, std::string_view text) {
 
 __attribute__((destructor)) void write_summary() {
   if (current == nullptr) return;
-  const std::lock_guard lock(current->mutex);
-  if (current->totals.empty()) return;
+  Log& to = *current;
+  const std::lock_guard lock(to.mutex);
+  if (to.totals.empty()) return;
   std::string table = fmt::format("hoist: {:<8} {:>12} {:>10} {:>10} {:>10} {:>10}  {}\n", "routine", "device calls",
                                   "seconds", "cpu calls", "seconds", "est. saved", "large calls on the cpu");
-  for (const auto& [routine, totals] : current->totals) {
+  for (const auto& [routine, totals] : to.totals) {
     table += fmt::format("hoist: {:<8} {:>12} {:>10.3f} {:>10} {:>10.3f} {:>10.3f} ", routine, totals.device.calls,
                          totals.device.seconds, totals.cpu.calls, totals.cpu.seconds, totals.saved);
     for (const auto& [reason, count] : totals.kept) table += fmt::format(" {}={}", name_of(reason), count);
     table.erase(table.find_last_not_of(' ') + 1) += '\n';
   }
-  emit(*current, table);
+  emit(to, table);
 }
 
 }  // namespace
 
-void log_call(const Call& call, const LogEntry& entry) {
+void log_call(const Call& call, const LogEntry& entry) try {
+  const CallersState kept;
   Log& to = log();
   const std::lock_guard lock(to.mutex);
   if (settings().log == LogMode::calls) {
@@ -108,6 +112,8 @@ void log_call(const Call& call, const LogEntry& entry) {
   if (call.reason != Reason::large && call.reason != Reason::small && call.reason != Reason::trivial) {
     ++totals.kept[call.reason];
   }
+} catch (const std::bad_alloc&) {
+  // The call itself is done, which matters more than its line.
 }
 
 void log_device(std::string_view name, bool tensor_kernels) {

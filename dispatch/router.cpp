@@ -1,133 +1,182 @@
+// Starting the device takes longer than most single calls save. So the first large calls run on the CPU while their
+// estimated time is added up. The sum uses no clock, so with the same measurements every run takes the same routes.
+
 #include "dispatch/router.hpp"
 
-#include <fmt/core.h>
-#include <pthread.h>
-#include <sched.h>
-
-#include <atomic>
 #include <cmath>
-#include <mutex>
 
-#include "dispatch/log.hpp"
+#include "dispatch/cost_model.hpp"
+#include "dispatch/guest.hpp"
 #include "dispatch/settings.hpp"
-#include "fallback/warning.hpp"
-#include "gpu/runtime/device_thread.hpp"
+#include "dispatch/startup.hpp"
+#include "fallback/once.hpp"
 
 namespace hoist::dispatch {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-
-constexpr Index default_threshold = 1024;
-constexpr Seconds idle_time{3};
+// At this sum the work of starting begins, in the background.
+constexpr double background_seconds = 0.1;
+// At this one, calls wait for a unit that has never been examined. That also leaves the helper a quiet machine.
+constexpr double examination_seconds = 1;
 constexpr Index least_useful_memory = 64 << 10;
 
-int copy_threads(const fallback::Library& cpu) {
-  if (settings().threads) return static_cast<int>(*settings().threads);
-  cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  return std::clamp(std::min(cores, std::max(cpu.threads(), 2)), 1, 14);
-}
-
-struct Host {
-  std::mutex mutex;
-  std::unique_ptr<gpu::DeviceThread> thread;
-  std::unique_ptr<gpu::Device> device;
-  std::atomic<bool> closed = false;
-  Index budget = 0;
-
-  void give_up(std::string_view cause) {
-    closed = true;
-    warn(fmt::format("giving up the device, and continuing on the CPU: {}", cause));
-  }
-
-  void open(int threads) {
-    std::optional<gpu::DeviceInfo> info;
-    gpu::translating_errors(
-        [&] { info = gpu::choose_device(gpu::list_devices(), settings().device, settings().local_rank); });
-    if (!info) {
-      if (settings().device != "auto") {
-        warn(fmt::format(
-            "no OpenCL device matches HOIST_DEVICE=\"{}\": it takes auto, none, cpu, an index or part of a name",
-            settings().device));
-      }
-      return;
-    }
-    gpu::Tunings tunings;
-    for (const Precision p : all_precisions) {
-      tunings.at(static_cast<std::size_t>(p)) = gpu::default_tuning(*info, p, settings().portable_kernels);
-    }
-    budget = std::min(info->memory / 8 * 7, settings().device_memory.value_or(info->memory));
-    device = std::make_unique<gpu::Device>(*info, tunings, threads);
-    log_device(info->name, tunings[0].tensor);
-  }
-
-  void start(const fallback::Library& cpu) {
-    try {
-      thread = std::make_unique<gpu::DeviceThread>(
-          [this] {
-            if (!closed && device) device->release_memory();
-          },
-          idle_time);
-      thread->start([this, threads = copy_threads(cpu)] { open(threads); });
-      if (!thread->wait(Seconds(settings().start_timeout))) return give_up("the driver did not start in time");
-      closed = !device;
-    } catch (const std::exception& error) {
-      give_up(error.what());
-    }
-  }
-};
-
-Host& host() {
-  static Host& instance = *[] {
-    pthread_atfork(nullptr, nullptr, [] { host().closed = true; });
-    return new Host;
-  }();
-  return instance;
-}
+const Diversion* diverted = nullptr;
 
 double cube(Index n) { return std::pow(static_cast<double>(n), 3); }
 
+bool is_below(const Cost& cost, Index size) { return cost.work * (1 + 1e-12) < cube(size); }
+
+// The living threads that have made a call which the device would win.
+int count_callers() {
+  static std::atomic<int> count = 0;
+  struct Caller {
+    Caller() { ++count; }
+    ~Caller() { --count; }
+  };
+  thread_local const Caller self;
+  return count;
+}
+
+class Router {
+ public:
+  explicit Router(const fallback::Library& cpu) : startup_(cpu) {}
+
+  Reason route(Call& call, const Cost& cost) {
+    const Unit unit = unit_of(call.routine);
+    Account& account = accounts_.at(static_cast<std::size_t>(unit.precision)).at(unit.family);
+    call.cpu_estimate = guess_cpu_seconds(cost, call.precision, startup_.request().cpu.threads);
+    const Startup::Findings* findings = startup_.findings(unit);
+    const bool unknown = findings == nullptr;
+
+    if (unknown || findings->obstacle != Reason::large) {
+      if (!set_threshold_ && !is_promising(cost))
+        return is_below(cost, 2 * smallest_threshold) ? Reason::small : Reason::slower;
+      const double sum = add(account.unexamined, call);
+      const bool is_due = sum >= examination_seconds || (set_threshold_ && spent_ >= examination_seconds);
+      if (unknown && !is_due) return defer(sum, account.examining, [this, unit] { startup_.examine_ahead(unit); });
+      if (unknown) findings = &startup_.examine(unit);
+      if (findings->obstacle != Reason::large) {
+        if (sum >= background_seconds) startup_.complain(findings->complaint);
+        return findings->obstacle;
+      }
+    }
+    if (startup_.driver().has_failed()) return Reason::failed;
+    if (const Reason reason = set_threshold_ ? Reason::large : judge(*findings, call, cost); reason != Reason::large)
+      return reason;
+
+    // What ran on the CPU while the unit was examined counts too.
+    if (const double earlier = account.unexamined.exchange(0); earlier > 0) spent_ += earlier;
+    const double sum = add(spent_, call);
+    if (sum < std::max(findings->start_seconds, background_seconds) && !unknown) {
+      return defer(sum, account.loading, [this, unit] { startup_.load(unit); });
+    }
+    spent_ = INFINITY;
+    return startup_.load(unit) ? Reason::large : Reason::failed;
+  }
+
+  void run(const Call& call, const Cost& cost, const gpu::Job& job) {
+    const Unit unit = unit_of(call.routine);
+    const double seconds = longest_device_seconds(startup_.findings(unit)->verdict.speeds, cost);
+    startup_.driver().run(job, startup_.load(unit), call.memory_limit, seconds);
+  }
+
+ private:
+  struct Account {
+    std::atomic<double> unexamined = 0;
+    std::atomic<bool> examining = false;
+    std::atomic<bool> loading = false;
+  };
+
+  // HOIST_THRESHOLD=0 makes any call worth any wait.
+  double add(std::atomic<double>& sum, const Call& call) const {
+    return sum += set_threshold_ == 0 ? INFINITY : call.cpu_estimate;
+  }
+
+  template <class Work>
+  static Reason defer(double sum, std::atomic<bool>& begun, Work work) {
+    if (sum >= background_seconds && !begun.exchange(true)) {
+      gpu::in_background([work] {
+        try {
+          work();
+        } catch (const std::exception&) {
+          // The call that needs this done tries again, and deals with the failure.
+        }
+      });
+    }
+    return Reason::starting;
+  }
+
+  Reason judge(const Startup::Findings& findings, Call& call, const Cost& cost) {
+    if (findings.timings.ladders.empty()) return Reason::slower;
+    const auto least = findings.thresholds.find(std::string_view(call.routine));
+    if (least != findings.thresholds.end() && is_below(cost, least->second)) return Reason::small;
+    Conditions conditions{.memory = static_cast<double>(startup_.driver().budget())};
+    if (!estimate(findings.timings, call.routine, cost, conditions).device_wins()) return Reason::slower;
+
+    const int threads = call.cpu.threads();
+    const Index side_by_side = std::clamp<Index>(cores_ / threads, 1, count_callers());
+    conditions.sharers = static_cast<double>(startup_.sharing_ranks() * side_by_side);
+    conditions.cpu_speedup = std::max(static_cast<double>(threads) / startup_.request().cpu.threads, 1.0);
+    const Estimate times = estimate(findings.timings, call.routine, cost, conditions);
+    call.cpu_estimate = times.cpu_seconds;
+    return times.device_wins() ? Reason::large : Reason::slower;
+  }
+
+  const std::optional<Index> set_threshold_ = settings().threshold;
+  const Index cores_ = own_cores();
+  Startup startup_;
+  std::atomic<double> spent_ = 0;  // on the CPU, by calls that the device would have won
+  std::array<std::array<Account, families.size()>, all_precisions.size()> accounts_;
+};
+
+Router& router(const Call& call) {
+  static constinit Once<Router> once;
+  return once.get([&] { return Router(call.cpu); });
+}
+
+Reason route(Call& call, const Cost& cost) {
+  if (is_below(cost, settings().threshold.value_or(smallest_threshold))) return Reason::small;
+  // OpenBLAS calls back on the device's own thread when a job asks it for something.
+  if (settings().device == "none" || !may_use_driver() || gpu::is_background_thread()) return Reason::no_device;
+  if (!settings().threshold && unit_of(call.routine).is_level2()) return Reason::slower;
+  const CallersState kept;
+  try {
+    return router(call).route(call, cost);
+  } catch (const gpu::OutOfMemory&) {
+    return Reason::memory;
+  } catch (const std::bad_alloc&) {
+    return Reason::memory;
+  } catch (const std::exception&) {
+    return Reason::failed;
+  }
+}
+
 }  // namespace
+
+void divert(const Diversion* diversion) { diverted = diversion; }
 
 double smallest_volume(bool level2) {
   if (settings().device == "none" || (level2 && !settings().threshold)) return INFINITY;
-  return level2 ? 0 : cube(settings().threshold.value_or(default_threshold));
+  return level2 ? 0 : cube(settings().threshold.value_or(smallest_threshold));
 }
 
 bool admit(Call& call, const Cost& cost) {
-  const auto stays = [&](Reason reason) {
-    call.reason = reason;
-    return false;
-  };
-  const bool bus_bound = cost.flops < 40 * cost.bytes;
-  if (cost.work * (1 + 1e-12) < cube(settings().threshold.value_or(default_threshold))) return stays(Reason::small);
-  if (!settings().threshold && bus_bound) return stays(Reason::slower);
-  if (settings().device == "none" || host().closed) return stays(Reason::no_device);
-  const std::lock_guard lock(host().mutex);
-  if (!host().thread) host().start(call.cpu);
-  if (host().closed) return stays(Reason::no_device);
-  if (!host().device->info().supports(call.precision)) return stays(Reason::precision);
-  call.reason = Reason::large;
-  return call.device_open = true;
+  if (diverted != nullptr) diverted->admit(cost);
+  call.reason = diverted != nullptr ? Reason::large : route(call, cost);
+  return call.device_open = call.reason == Reason::large;
 }
 
 Outcome attempt(Call& call, const Cost& cost, const gpu::Job& job) {
   if (!call.device_open) return Outcome::refused;
+  if (diverted != nullptr) return diverted->run(job), Outcome::done;
   const auto refuse = [&](Reason reason) {
     call.reason = reason;
     call.device_open = false;
     return Outcome::refused;
   };
-  Host& h = host();
-  const std::lock_guard lock(h.mutex);
-  if (h.closed) return refuse(Reason::failed);
+  const CallersState kept;
   try {
-    h.thread->start([&h, job, budget = std::min(h.budget, call.memory_limit)] { h.device->run(job, budget); });
-    if (!h.thread->wait(Seconds(10 * settings().start_timeout + cost.flops / 1e9))) {
-      h.device->abandon();
-      throw gpu::DeviceFailure("the device stopped answering");
-    }
+    router(call).run(call, cost, job);
     call.device_worked = true;
     return Outcome::done;
   } catch (const gpu::OutOfMemory& shortage) {
@@ -138,8 +187,7 @@ Outcome attempt(Call& call, const Cost& cost, const gpu::Job& job) {
     return refuse(declined.cause == Cause::non_finite       ? Reason::non_finite
                   : declined.cause == Cause::no_convergence ? Reason::no_convergence
                                                             : Reason::failed);
-  } catch (const std::exception& error) {
-    h.give_up(error.what());
+  } catch (const std::exception&) {
     return refuse(Reason::failed);
   }
 }

@@ -32,6 +32,13 @@ Outcome attempt(Call& call, const Cost& cost, const Problem& problem, Progress& 
   return outcome;
 }
 
+// hoist-helper tests and times the routines through their entry points, and so takes the router's place.
+struct Diversion {
+  std::function<void(const Cost&)> admit;
+  std::function<void(const gpu::Job&)> run;
+};
+void divert(const Diversion* diversion);
+
 // Notes that the CPU does a piece of the call, or all of it.
 inline const fallback::Library& on_cpu(Call& call) {
   call.cpu_worked = true;

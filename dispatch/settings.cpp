@@ -1,12 +1,15 @@
 #include "dispatch/settings.hpp"
 
 #include <fmt/core.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
 
+#include "dispatch/guest.hpp"
+#include "fallback/once.hpp"
 #include "fallback/warning.hpp"
 
 namespace hoist::dispatch {
@@ -109,7 +112,10 @@ void read_local_rank(Settings& settings) {
 }
 
 Settings read_settings() {
+  const CallersState kept;
   Settings settings;
+  // A driver would load whatever the environment names, with this program's privileges.
+  if (getauxval(AT_SECURE) != 0) settings.device = "none";
   if (!variable("HOIST_DEVICE").empty()) settings.device = lower_case(variable("HOIST_DEVICE"));
   settings.log_file = variable("HOIST_LOG_FILE");
   read(
@@ -129,8 +135,8 @@ Settings read_settings() {
 }  // namespace
 
 const Settings& settings() {
-  static const Settings& read = *new Settings(read_settings());  // never destroyed: exit handlers call BLAS too
-  return read;
+  static constinit Once<Settings> once;
+  return once.get(read_settings);
 }
 
 }  // namespace hoist::dispatch

@@ -2,12 +2,11 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <link.h>
 
 #include <bit>
 #include <tuple>
-#include <vector>
 
+#include "fallback/loaded_files.hpp"
 #include "fallback/warning.hpp"
 
 namespace hoist::fallback {
@@ -16,32 +15,48 @@ namespace {
 // Stands in for a routine that no library has. A caller that takes a result gets NaN, as a double or as a float.
 double missing_routine() { return std::bit_cast<double>(~std::uint64_t{0}); }
 
-bool is_ours(void* address) {
-  Dl_info theirs{};
-  Dl_info ours{};
-  return dladdr(address, &theirs) != 0 && dladdr(reinterpret_cast<void*>(&missing_routine), &ours) != 0 &&
-         theirs.dli_fbase == ours.dli_fbase;
+bool is_ours(void* address) { return file_of(address) == file_of(reinterpret_cast<void*>(&missing_routine)); }
+
+// This length is 1 to a library with 32-bit integers and negative to one with 64.
+bool takes_wide_integers(void* isamax) {
+  if (isamax == nullptr || is_ours(isamax)) return false;
+  const std::int64_t length = 1 - (std::int64_t{1} << 32);
+  const std::int64_t increment = 1;
+  const float entry = 1;
+  return reinterpret_cast<int (*)(const void*, const void*, const void*)>(isamax)(&length, &entry, &increment) == 0;
 }
 
-std::vector<std::string> loaded_files() {
-  std::vector<std::string> files;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void* list) {
-        static_cast<std::vector<std::string>*>(list)->emplace_back(object->dlpi_name);
-        return 0;
-      },
-      &files);
-  return files;
+// The BLAS that the application would have called without Hoist, if that takes 64-bit integers.
+void* applications_wide_blas() {
+  const std::string next = file_of(dlsym(RTLD_NEXT, "isamax_"));  // empty if a plug-in has loaded it for itself
+  for (const std::string& file : next.empty() ? loaded_files() : std::vector{next}) {
+    // Only likely files are asked: a forwarder with nothing behind it, as in Julia, would complain.
+    if (file.find("64", file.rfind('/') + 1) == std::string::npos) continue;
+    void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (handle == nullptr) continue;
+    if (takes_wide_integers(dlsym(handle, "isamax_"))) return handle;
+    dlclose(handle);
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 Library Library::system(const char* soname, const char* package, bool wide) {
   Library library;
-  library.wide_ = wide;
+  if (!wide) library.handle_ = applications_wide_blas();
   // By SONAME, so that a copy which the application has loaded is shared: two builds in one process crash.
-  library.handle_ = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
+  if (!library.loaded()) library = from_file(soname, Naming::plain, wide);
   if (!library.loaded()) warn(fmt::format("cannot load OpenBLAS ({}); install the package {}", dlerror(), package));
+  library.foreign_ = !wide && takes_wide_integers(library.own_symbol("isamax_"));
+  return library;
+}
+
+Library Library::from_file(const std::string& file, Naming naming, bool wide) {
+  Library library;
+  library.naming_ = naming;
+  library.wide_ = wide;
+  library.handle_ = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
   return library;
 }
 
@@ -85,9 +100,24 @@ void Library::call(Precision precision, std::string_view routine, std::initializ
   std::apply([&](auto... word) { reinterpret_cast<void (*)(decltype(word)...)>(function)(word...); }, words);
 }
 
+void* Library::own_symbol(std::string_view name) const {
+  return loaded() ? dlsym(handle_, decorated(name).c_str()) : nullptr;
+}
+
 int Library::threads() const {
-  void* function = loaded() ? dlsym(handle_, decorated("openblas_get_num_threads").c_str()) : nullptr;
+  void* function = own_symbol("openblas_get_num_threads");
   return function != nullptr ? reinterpret_cast<int (*)()>(function)() : 1;
+}
+
+void Library::set_threads(int count) const {
+  if (void* function = own_symbol("openblas_set_num_threads")) reinterpret_cast<void (*)(int)>(function)(count);
+}
+
+std::string Library::file() const { return file_of(own_symbol("isamax_")); }
+
+std::string Library::build() const {
+  void* function = own_symbol("openblas_get_config");
+  return function != nullptr ? reinterpret_cast<const char* (*)()>(function)() : file();
 }
 
 }  // namespace hoist::fallback

@@ -55,10 +55,18 @@ class Library {
   static Library system(const char* soname, const char* package, bool wide);
   // The OpenBLAS that a wheel has already loaded.
   static Library bundled(Naming naming);
+  static Library from_file(const std::string& file, Naming naming, bool wide);
 
   bool loaded() const { return handle_ != nullptr; }
   bool wide() const { return wide_; }
+  Naming naming() const { return naming_; }
+  // The application's own BLAS, whose integers are wider than Hoist's. It must get every call.
+  bool foreign() const { return foreign_; }
+  std::string file() const;
+  // The version, and the processor that its kernels are for.
+  std::string build() const;
 
+  bool has(std::string_view name) const { return own_symbol(name) != nullptr; }
   // The address of an exported name. If there is none, says so and gives a function that does nothing.
   void* symbol(const char* name) const;
 
@@ -67,12 +75,15 @@ class Library {
 
   // The threads that this library computes with.
   int threads() const;
+  void set_threads(int count) const;
 
  private:
   std::string decorated(std::string_view name) const;
+  void* own_symbol(std::string_view name) const;
 
   void* handle_ = nullptr;
   bool wide_ = false;
+  bool foreign_ = false;
   Naming naming_ = Naming::plain;
 };
 

@@ -7,6 +7,8 @@
 
 #include "dispatch/router.hpp"
 #include "dispatch/settings.hpp"
+#include "fallback/once.hpp"
+#include "fallback/warning.hpp"
 #include "fortran_abi/routines.hpp"
 
 namespace hoist::abi {
@@ -23,16 +25,15 @@ struct Slot {
 };
 
 const Library& library_for(Naming naming) {
-  if (naming == Naming::scipy) {
-    static const Library scipy = Library::bundled(naming);
-    return scipy;
-  }
-  if (naming == Naming::scipy64) {
-    static const Library numpy = Library::bundled(naming);
-    return numpy;
-  }
-  static const Library system = Library::system(OPENBLAS_SONAME, OPENBLAS_PACKAGE, WIDE_INTEGERS);
-  return system;
+  static constinit std::array<Once<Library>, fallback::naming_count> libraries;
+  return libraries.at(static_cast<std::size_t>(naming)).get([&] {
+    if (naming != Naming::plain) return Library::bundled(naming);
+    const Library system = Library::system(OPENBLAS_SONAME, OPENBLAS_PACKAGE, WIDE_INTEGERS);
+    if (system.foreign() && dispatch::settings().log != dispatch::LogMode::silent) {
+      warn("every call goes to " + system.file() + ", which takes 64-bit integers; libhoist64.so is for such programs");
+    }
+    return system;
+  });
 }
 
 bool strip_prefix(std::string_view& text, std::string_view prefix) {
@@ -58,7 +59,7 @@ void* target_of(const char* symbol) {
   void* forwarded = cpu.symbol(symbol);
 
   const auto [entry, routine] = find_entry(name, cblas, naming);
-  if (entry.function == nullptr || !cpu.loaded()) return forwarded;
+  if (entry.function == nullptr || !cpu.loaded() || cpu.foreign()) return forwarded;
   const bool logged = dispatch::settings().log != dispatch::LogMode::silent;
   const double volume = dispatch::smallest_volume(entry.level2);
   if (!logged && std::isinf(volume)) return forwarded;

@@ -75,17 +75,18 @@ class EntryPoint<describe, bool (*)(Reader&, Parameters...)> {
     if constexpr (IsSize<Parameter>) visit(Parameter::name.data(), integer_of(raw, wide));
   }
 
-  // The largest size stands in for those that a routine with fewer than three repeats.
+  // The largest size stands in for those that a routine with fewer than three repeats, and for nrhs: one right-hand
+  // side does not make a factorisation small.
   template <class... Raw>
   static bool is_small(const Binding& binding, Raw... raw) {
     double volume = 1;
     double largest = 0;
-    const auto include = [&](const char*, Index size) {
-      volume *= static_cast<double>(size);
+    const auto include = [&](const char* name, Index size) {
+      if (name[1] == '\0') volume *= static_cast<double>(size);
       largest = std::max(largest, static_cast<double>(size));
     };
     (if_size<Parameters>(raw, binding.wide, include), ...);
-    for (int count = size_count; count < 3; ++count) volume *= largest;
+    for (int count = size_count - (int{std::is_same_v<Parameters, Nrhs>} + ...); count < 3; ++count) volume *= largest;
     return volume < binding.smallest_volume;
   }
 
@@ -98,7 +99,7 @@ class EntryPoint<describe, bool (*)(Reader&, Parameters...)> {
     auto next = sizes.begin();
     (if_size<Parameters>(raw, binding.wide, [&](const char* name, Index size) { *next++ = {name, size}; }), ...);
 
-    Reader reader{{*binding.cpu, precision}, order == row_major};
+    Reader reader{{*binding.cpu, precision, binding.routine}, order == row_major};
     reader.require(order == no_order || order == row_major || order == column_major);
     if (!describe(reader, Parameters(reader, raw)...)) forward_call(binding, order, raw...);
 

@@ -15,11 +15,11 @@ void translating_errors(const std::function<void()>& action) {
 }
 
 struct Device::State {
-  State(const DeviceInfo& device, const Tunings& tunings, int copy_threads)
+  State(const DeviceInfo& device, int copy_threads)
       : info(device),
         context(*device.handle),
         main_queue(context, *device.handle),
-        programs(context, device, tunings),
+        programs(context, device),
         pool(context, device.largest_allocation),
         control(context),
         main(main_queue, info, programs, pool, control),
@@ -59,15 +59,25 @@ struct Device::State {
   std::atomic<bool> abandoned = false;
 };
 
-Device::Device(const DeviceInfo& info, const Tunings& tunings, int copy_threads) {
-  translating_errors([&] { state_ = std::make_unique<State>(info, tunings, copy_threads); });
+Device::Device(const DeviceInfo& info, int copy_threads) {
+  translating_errors([&] { state_ = std::make_unique<State>(info, copy_threads); });
 }
 
 Device::~Device() = default;
 
 const DeviceInfo& Device::info() const { return state_->info; }
 
-void Device::run(const Job& job, Index budget) {
+std::string Device::compile(std::string_view program, Precision precision, const Tuning& tuning) {
+  return state_->programs.compile(program, precision, tuning);
+}
+
+void Device::load(const SharedKit& kit, const ProgramName& name) {
+  state_->programs.use(kit);
+  translating_errors([&] { state_->programs.program(name); });
+}
+
+void Device::run(const Job& job, const SharedKit& kit, Index budget) {
+  state_->programs.use(kit);
   if (state_->abandoned) throw DeviceFailure("the device was given up");
   translating_errors([&] {
     try {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "gpu/runtime/errors.hpp"
+#include "gpu/runtime/kit.hpp"
 #include "gpu/runtime/session.hpp"
 
 namespace hoist::gpu {
@@ -15,14 +16,19 @@ void translating_errors(const std::function<void()>& action);
 
 class Device {
  public:
-  Device(const DeviceInfo& info, const Tunings& tunings, int copy_threads);
+  Device(const DeviceInfo& info, int copy_threads);
   ~Device();
 
   const DeviceInfo& info() const;
 
+  // The driver's binary of kernels/<program>.cl. Throws BuildFailure.
+  std::string compile(std::string_view program, Precision precision, const Tuning& tuning);
+  // Hands one of a kit's binaries to the driver, ahead of the job that needs it.
+  void load(const SharedKit& kit, const ProgramName& name);
+
   // Runs a job within `budget` bytes of device memory and waits for its transfers. However that ends, the caller's
   // memory is no longer touched. After OutOfMemory or Declined the device is ready for another job.
-  void run(const Job& job, Index budget);
+  void run(const Job& job, const SharedKit& kit, Index budget);
 
   // Cuts a job that does not end off from the caller's memory, for good.
   void abandon();

@@ -60,7 +60,7 @@ std::pair<bool, Index> merit(const DeviceInfo& device) {
 
 }  // namespace
 
-std::vector<DeviceInfo> list_devices() {
+std::vector<DeviceInfo> list_devices(const std::string& only_platform) {
   std::vector<cl::Platform> platforms;
   try {
     cl::Platform::get(&platforms);
@@ -71,9 +71,14 @@ std::vector<DeviceInfo> list_devices() {
   std::exception_ptr broken;
   for (const cl::Platform& platform : platforms) {
     try {
+      if (!only_platform.empty() && platform.getInfo<CL_PLATFORM_NAME>() != only_platform) continue;
       std::vector<cl::Device> devices;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-      for (const cl::Device& device : devices) found.push_back(inspect(platform, device));
+      for (const cl::Device& device : devices) {
+        DeviceInfo info = inspect(platform, device);
+        info.ordinal = std::ranges::count(found, info.platform, &DeviceInfo::platform);
+        found.push_back(info);
+      }
     } catch (const cl::Error& error) {  // one broken driver must not hide the others
       if (error.err() != CL_DEVICE_NOT_FOUND) broken = std::current_exception();
     }
@@ -82,7 +87,7 @@ std::vector<DeviceInfo> list_devices() {
   return found;
 }
 
-std::optional<DeviceInfo> choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank) {
+std::vector<DeviceInfo> best_devices(const std::vector<DeviceInfo>& devices, const std::string& wanted) {
   std::vector<DeviceInfo> best;
   Index position = 0;
   for (const DeviceInfo& device : devices) {
@@ -90,6 +95,11 @@ std::optional<DeviceInfo> choose_device(const std::vector<DeviceInfo>& devices, 
     if (!best.empty() && merit(device) > merit(best.front())) best.clear();
     if (best.empty() || merit(device) == merit(best.front())) best.push_back(device);
   }
+  return best;
+}
+
+std::optional<DeviceInfo> choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank) {
+  const std::vector<DeviceInfo> best = best_devices(devices, wanted);
   if (best.empty()) return std::nullopt;
   return best[rank % std::ssize(best)];
 }

@@ -32,15 +32,19 @@ struct DeviceInfo {
   Index largest_allocation = 0;
   Index local_memory = 0;
   Index largest_group = 0;
+  Index ordinal = 0;  // among the devices of its platform
 
   bool supports(Precision precision) const { return is_double(precision) ? exact_double : exact_float; }
 };
 
 // The devices of all platforms, in the order that HOIST_DEVICE's index counts them. This starts every driver.
-std::vector<DeviceInfo> list_devices();
+// With a name, only that platform's.
+std::vector<DeviceInfo> list_devices(const std::string& only_platform = {});
 
-// `wanted` is "auto", "cpu", an index or part of a name, in lower case. Processes with different ranks spread over
-// the devices that fit it equally well.
+// The devices that fit `wanted` equally well. That is "auto", "cpu", an index or part of a name, in lower case.
+std::vector<DeviceInfo> best_devices(const std::vector<DeviceInfo>& devices, const std::string& wanted);
+
+// Processes with different ranks spread over those.
 std::optional<DeviceInfo> choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank);
 
 }  // namespace hoist::gpu

@@ -2,7 +2,6 @@
 
 #include <cfenv>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -10,24 +9,27 @@
 namespace hoist::gpu {
 namespace {
 
-// A new thread inherits the mask, and passes it on to those that it and the driver start.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
+thread_local bool background_thread = false;
 
 }  // namespace
+
+SignalsBlocked::SignalsBlocked() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before_);
+}
+
+void in_background(std::function<void()> body) {
+  const SignalsBlocked blocked;
+  std::thread([run = std::move(body)] {
+    background_thread = true;
+    std::fesetenv(FE_DFL_ENV);
+    run();
+  }).detach();
+}
+
+bool is_background_thread() { return background_thread; }
 
 struct DeviceThread::Shared {
   std::mutex mutex;
@@ -37,7 +39,6 @@ struct DeviceThread::Shared {
   std::exception_ptr error;
 
   void serve(const std::function<void()>& when_idle, std::chrono::duration<double> idle_time) {
-    std::fesetenv(FE_DFL_ENV);
     std::unique_lock lock(mutex);
     for (;;) {
       if (!changed.wait_for(lock, idle_time, [&] { return busy; })) {
@@ -63,8 +64,7 @@ struct DeviceThread::Shared {
 
 DeviceThread::DeviceThread(std::function<void()> when_idle, std::chrono::duration<double> idle_time)
     : shared_(std::make_shared<Shared>()) {
-  const SignalsBlocked blocked;
-  std::thread([shared = shared_, idle = std::move(when_idle), idle_time] { shared->serve(idle, idle_time); }).detach();
+  in_background([shared = shared_, idle = std::move(when_idle), idle_time] { shared->serve(idle, idle_time); });
 }
 
 void DeviceThread::start(std::function<void()> task) {
@@ -76,9 +76,17 @@ void DeviceThread::start(std::function<void()> task) {
   shared_->changed.notify_all();
 }
 
-bool DeviceThread::wait(std::chrono::duration<double> limit) {
+bool DeviceThread::wait(std::chrono::duration<double> limit, const std::function<void()>& meanwhile) {
+  using Clock = std::chrono::steady_clock;
+  const std::chrono::milliseconds longest_slice(100);
+  const std::chrono::milliseconds slice = meanwhile ? std::chrono::milliseconds(1) : longest_slice;
   std::unique_lock lock(shared_->mutex);
-  if (!shared_->changed.wait_for(lock, limit, [&] { return !shared_->busy; })) return false;
+  for (auto last = Clock::now(); !shared_->changed.wait_for(lock, slice, [&] { return !shared_->busy; });) {
+    if (meanwhile) meanwhile();
+    const auto now = Clock::now();
+    limit -= std::min<Clock::duration>(now - std::exchange(last, now), longest_slice);
+    if (limit.count() <= 0) return false;
+  }
   if (shared_->error) std::rethrow_exception(std::exchange(shared_->error, nullptr));
   return true;
 }

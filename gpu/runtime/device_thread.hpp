@@ -3,10 +3,29 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <functional>
 #include <memory>
 
 namespace hoist::gpu {
+
+// While it lives, this thread takes no signals but its own faults. A thread that it starts inherits that.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+// Starts a thread that nobody joins, with no signals and the default floating-point environment.
+void in_background(std::function<void()> body);
+
+// Whether the calling thread is one of those.
+bool is_background_thread();
 
 class DeviceThread {
  public:
@@ -15,8 +34,9 @@ class DeviceThread {
 
   // Hands over a task, which must own everything that it uses. One task at a time.
   void start(std::function<void()> task);
-  // False if the task has not ended within `limit`. Throws what the task threw.
-  bool wait(std::chrono::duration<double> limit);
+  // False if the task has not ended within `limit`, not counting the time for which the process was stopped. Throws
+  // what the task threw. `meanwhile` runs every millisecond.
+  bool wait(std::chrono::duration<double> limit, const std::function<void()>& meanwhile = nullptr);
 
  private:
   struct Shared;

@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <stdexcept>
+#include <string>
 
 #include "fallback/precision.hpp"
 
@@ -13,6 +14,12 @@ struct DeviceFailure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct BuildFailure : DeviceFailure {
+  BuildFailure(const std::string& cause, std::string compiler_log)
+      : DeviceFailure(cause), log(std::move(compiler_log)) {}
+  std::string log;
+};
+
 // The job does not fit; a smaller one may.
 struct OutOfMemory : std::exception {
   explicit OutOfMemory(Index bytes_held = 0) : refused_at(bytes_held) {}
@@ -21,7 +28,7 @@ struct OutOfMemory : std::exception {
 
 // The device is fine, but the rest of this job must be done on the CPU.
 struct Declined : std::exception {
-  enum class Cause : std::uint8_t { non_finite, groups_apart, no_convergence };
+  enum class Cause : std::uint8_t { non_finite, groups_apart, no_convergence, untested_kernel };
   explicit Declined(Cause why) : cause(why) {}
   Cause cause;
 };

@@ -7,22 +7,40 @@
 
 namespace hoist::gpu {
 
-cl::Program Programs::build(std::string_view program, Precision precision) const {
-  cl::Program built(context_, kernels::program_source(program));
+std::string Programs::compile(std::string_view program, Precision precision, const Tuning& tuning) const {
+  const cl::Program built(context_, kernels::program_source(program));
+  const std::string options = build_options(device_, precision, tuning);
   try {
-    built.build(build_options(device_, precision, tuning(precision)).c_str());
+    built.build(options.c_str());
   } catch (const cl::BuildError& error) {
     const auto logs = error.getBuildLog();
-    throw DeviceFailure(fmt::format("{}: {}", describe(error), logs.empty() ? "" : logs.front().second));
+    throw BuildFailure(fmt::format("{}.cl did not compile", program),
+                       fmt::format("{}\n{}\n{}\n", options, describe(error), logs.empty() ? "" : logs.front().second));
   }
-  return built;
+  const auto binaries = built.getInfo<CL_PROGRAM_BINARIES>();
+  if (binaries.empty() || binaries.front().empty())
+    throw DeviceFailure("the driver does not hand out compiled kernels");
+  return {binaries.front().begin(), binaries.front().end()};
 }
 
-cl::Kernel& Programs::kernel(std::string_view program, const char* name, Precision precision) {
-  if (const auto known = kernels_.find({name, precision}); known != kernels_.end()) return known->second;
-  auto built = programs_.find({program, precision});
-  if (built == programs_.end()) built = programs_.emplace(Key{program, precision}, build(program, precision)).first;
-  return kernels_.emplace(Key{name, precision}, cl::Kernel(built->second, name)).first->second;
+const cl::Program& Programs::program(const ProgramName& name) {
+  auto& [kit, loaded] = *current_;
+  if (const auto known = loaded.programs.find(name); known != loaded.programs.end()) return known->second;
+  const std::string binary = kit->binary(name);
+  cl::Program& shared = by_binary_[std::hash<std::string>()(binary)];
+  if (shared() == nullptr) {
+    const cl::Program built(context_, {*device_.handle}, {{binary.begin(), binary.end()}});
+    built.build(build_options(device_, name.precision, tuning(name.precision)).c_str());
+    shared = built;
+  }
+  return loaded.programs[name] = shared;
+}
+
+cl::Kernel& Programs::kernel(std::string_view program_name, const char* name, Precision precision) {
+  auto& kernels = current_->second.kernels;
+  if (const auto known = kernels.find({name, precision}); known != kernels.end()) return known->second;
+  const cl::Kernel made(program({std::string(program_name), precision}), name);
+  return kernels[{name, precision}] = made;
 }
 
 }  // namespace hoist::gpu

@@ -2,7 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace hoist::gpu {
+namespace {
+
+// The device as it would be if it could do no more than `tuning` asks.
+DeviceInfo limited_to(DeviceInfo device, const Tuning& tuning) {
+  device.largest_group = tuning.group_size;
+  if (!tuning.tensor) device.nvidia_generation = tuning.inline_ptx ? 8 : 0;
+  return device;
+}
+
+bool is_one_of(Index value, std::initializer_list<Index> allowed) { return std::ranges::count(allowed, value) > 0; }
+
+}  // namespace
 
 Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portable) {
   Tuning tuning;
@@ -13,6 +27,48 @@ Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portab
   tuning.gemm_depth = is_double(precision) ? 8 : 16;
   tuning.vector_columns = roomy ? 32 / components(precision) : 8;
   return tuning;
+}
+
+std::vector<Tuning> rival_tunings(const DeviceInfo& device, Precision precision, bool portable) {
+  std::vector<Tuning> rivals{default_tuning(device, precision, portable)};
+  if (rivals.front().tensor)
+    rivals.push_back(default_tuning(limited_to(device, {.inline_ptx = true}), precision, false));
+  return rivals;
+}
+
+std::optional<Tuning> plainer_tuning(const DeviceInfo& device, Precision precision, const Tuning& failed) {
+  const Tuning portable = default_tuning(device, precision, true);
+  if (failed.inline_ptx || failed.group_size > portable.group_size) return portable;
+  if (failed.group_size == 16) return std::nullopt;
+  return default_tuning(limited_to(device, {.group_size = failed.group_size / 4}), precision, true);
+}
+
+Tunings tunings_around(const DeviceInfo& device, Precision precision, const Tuning& tuning) {
+  Tunings tunings;
+  for (const Precision p : all_precisions) {
+    tunings.at(static_cast<std::size_t>(p)) =
+        p == precision ? tuning : default_tuning(limited_to(device, tuning), p, false);
+  }
+  return tunings;
+}
+
+std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& tuning) {
+  if (!is_one_of(tuning.group_size, {16, 64, 256})) return "group_size must be 16, 64 or 256";
+  if (!is_one_of(tuning.gemm_item, {4, 8})) return "gemm_item must be 4 or 8";
+  if (!is_one_of(tuning.gemm_depth, {4, 8, 16})) return "gemm_depth must be 4, 8 or 16";
+  if (!is_one_of(tuning.vector_columns, {8, 16, 32}) || tuning.vector_columns > tuning.group_size) {
+    return "vector_columns must be 8, 16 or 32, and at most group_size";
+  }
+  if (!(tuning.flops_per_byte > 0)) return "flops_per_byte must be above 0";
+  if (tuning.group_size > device.largest_group) return "the device's work-groups are too small";
+  const Tuning most = default_tuning(device, precision, false);
+  if (tuning.inline_ptx && !most.inline_ptx) return "the device does not take PTX";
+  if (tuning.tensor) {
+    const bool fits = most.tensor && tuning.inline_ptx && tuning.group_size == 256 && tuning.gemm_item == 8;
+    return fits ? "" : "the tensor-core GEMM needs such cores, inline_ptx, group_size 256 and gemm_item 8";
+  }
+  const Index staged_bytes = 4 * tuning.gemm_depth * tuning.gemm_tile() * size_of(real_of(precision));
+  return staged_bytes > device.local_memory ? "the device has too little local memory" : "";
 }
 
 std::string build_options(const DeviceInfo& device, Precision precision, const Tuning& tuning) {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gpu/runtime/device_info.hpp"
 
 namespace hoist::gpu {
 
+// dispatch/records.cpp lists the fields that are stored, and misfit() checks them.
 struct Tuning {
   bool tensor = false;           // GEMM runs on the FP64 tensor cores; needs group_size 256 and gemm_item 8
   bool inline_ptx = false;       // kernels may use PTX, and work-groups may wait for each other
@@ -46,6 +48,19 @@ inline Index qr_rows(const Tuning& tuning, Precision precision) {
 inline constexpr Index swap_columns = 8;
 
 Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portable);
+
+// The tunings that are timed against each other at first use, the default first.
+std::vector<Tuning> rival_tunings(const DeviceInfo& device, Precision precision, bool portable);
+
+// What to try when kernels with this tuning fail: plain OpenCL C, and after that smaller work-groups.
+std::optional<Tuning> plainer_tuning(const DeviceInfo& device, Precision precision, const Tuning& failed);
+
+// `tuning` for its precision, and for the others, which some algorithms mix in, defaults that ask no more of the
+// device.
+Tunings tunings_around(const DeviceInfo& device, Precision precision, const Tuning& tuning);
+
+// Why the kernels cannot be built or run with these values, or nothing if they can.
+std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& tuning);
 
 // The compiler's options, which hand all of the above to the kernels as macros.
 std::string build_options(const DeviceInfo& device, Precision precision, const Tuning& tuning);

@@ -42,6 +42,8 @@ bool matches(const std::string& name, const Words& patterns, bool exactly) {
 
 int run_selected(const Words& words) {
   setenv("HOIST_DEVICE", "cpu", 0);
+  setenv("HOIST_START_TIMEOUT", "300", 0);           // PoCL compiles slowly on a busy machine
+  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);  // or it compiles each kernel a second time
   setenv("XDG_CACHE_HOME", tree_file("test-cache").c_str(), 1);
   bool list = false;
   bool exactly = false;

@@ -32,7 +32,7 @@ class Stream {
 
 bool is_inherited(const std::string& entry) {
   return !entry.starts_with("HOIST_") || entry.starts_with("HOIST_DEVICE=") || entry.starts_with("HOIST_KERNELS=") ||
-         entry.starts_with("HOIST_TEST_");
+         entry.starts_with("HOIST_START_TIMEOUT=") || entry.starts_with("HOIST_TEST_");
 }
 
 Words environment_with(const Words& changes) {

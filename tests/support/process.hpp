@@ -10,7 +10,7 @@ namespace hoist::test {
 struct Command {
   Words words;  // the program, looked up in PATH, and its arguments
   // "NAME=value" sets a variable and "NAME" removes it; the last entry for a name wins. Of Hoist's settings, only
-  // HOIST_DEVICE and HOIST_KERNELS are inherited.
+  // HOIST_DEVICE, HOIST_KERNELS and HOIST_START_TIMEOUT are inherited.
   Words environment;
   std::string input;
   std::string folder;    // the working directory, if not ours

@@ -1,0 +1,63 @@
+// Each routine of a unit runs on random operands, and cli/trials probes the result in time proportional to its size.
+#include <fmt/core.h>
+
+#include "cli/helper/workshop.hpp"
+#include "cli/system/clock.hpp"
+#include "cli/trials/selection.hpp"
+
+namespace hoist::helper {
+namespace {
+
+// A little past the widest block of any algorithm.
+constexpr Index largest_size = 1100;
+// A case twice the size is tried while the last one took the device less than this.
+constexpr double quick_seconds = 0.02;
+
+// Returns the seconds that the call took.
+double test_case(Workshop& workshop, cli::Case call, Index size, double alpha = 0.7) {
+  call = with_shape(call, {size + 5, size + 3, size / 2 + 7});
+  call.alpha = {alpha, is_complex(call.precision) ? -alpha : 0};
+  call.beta = {1.3, is_complex(call.precision) ? -1.1 : 0};
+  call.padding = 3;
+  workshop.begin_step(fmt::format("testing {} at size {}", call.label(), call.shape()));
+  double seconds = 0;
+  const auto call_once = [&](const cli::Trial::Step& invoke, const cli::Trial::Step&) {
+    const cli::Stopwatch watch;
+    invoke();
+    seconds = watch.seconds();
+  };
+  const double residual = workshop.run(call, true, call_once, {.guard = true});
+  if (!(residual < call.routine->residual_limit())) throw std::runtime_error("the kernels gave a wrong answer");
+  return seconds;
+}
+
+}  // namespace
+
+void test_known_answers(Workshop& workshop, dispatch::Unit unit) {
+  const dispatch::Family& family = dispatch::families.at(unit.family);
+  const gpu::Tuning tuning = workshop.tuning(unit.precision);
+  const Index block = std::max(tuning.gemm_tile(), substitution_rows(tuning));
+  const std::vector<std::string> own = dispatch::routines_in(family.routines, unit.precision);
+  for (const std::string& routine : own) {
+    const std::vector<cli::Case> cases = workshop.cases_of(routine);
+    if (cases.empty()) continue;
+    test_case(workshop, cases.front(), block);
+    if (cases.size() > 1) test_case(workshop, cases.back(), block / 2);
+  }
+  // Every family multiplies, and adds up or scales, which is all that a product does when alpha is 0.
+  const cli::Case gemm = workshop.cases_of(letter_of(unit.precision) + std::string("gemm")).front();
+  for (const double alpha : {0.7, 0.0}) test_case(workshop, gemm, block, alpha);
+  for (const std::string& routine : dispatch::routines_in(family.borrowed, unit.precision)) {
+    test_case(workshop, workshop.cases_of(routine).front(), block);
+  }
+
+  // One routine goes on past a work-group's rows, and from there past the blocks that only a fast device gets to use.
+  const auto leader =
+      std::ranges::find_if(own, [&](const auto& routine) { return !workshop.cases_of(routine).empty(); });
+  for (Index size = 2 * block; leader != own.end() && size < largest_size; size *= 2) {
+    if (test_case(workshop, workshop.cases_of(*leader).front(), size) > quick_seconds && size >= tuning.group_size)
+      break;
+  }
+}
+
+}  // namespace hoist::helper

@@ -1,0 +1,90 @@
+// The speeds of the device and the bus on their own.
+#include <cmath>
+
+#include "cli/helper/workshop.hpp"
+#include "cli/system/clock.hpp"
+#include "dispatch/blas.hpp"
+#include "gpu/blas/elementwise.hpp"
+#include "gpu/blas/multiply.hpp"
+#include "gpu/blas/multiply_vector.hpp"
+
+namespace hoist::helper {
+namespace {
+
+using Kernels = std::function<void(gpu::Stream&, const DeviceView& a, const DeviceView& c)>;
+
+// The size and the time of the first square case that is long enough to time, or else of the largest.
+std::pair<double, double> time_on_device(Workshop& workshop, Precision precision, Index largest,
+                                         const Kernels& kernels) {
+  constexpr double long_enough = 0.002;
+  const Index most_bytes = std::min(workshop.budget() / 4, workshop.store().device().largest_allocation);
+  for (Index n = workshop.tuning(precision).gemm_tile();; n *= 2) {
+    double seconds = 0;
+    workshop.run([&](gpu::Session& session) {
+      const DeviceView a = session.allocate(precision, n, n);
+      const DeviceView c = session.allocate(precision, n, n);
+      fill(session.main, 1 / 3.0, 1 / 7.0, a);
+      const auto once = [&] {
+        kernels(session.main, a, c);
+        session.main.finish();
+      };
+      once();
+      seconds = best_seconds(once);
+    });
+    if (seconds > long_enough || n >= largest || 4 * n * n * size_of(precision) > most_bytes) return {n, seconds};
+  }
+}
+
+}  // namespace
+
+double best_seconds(const std::function<void()>& action, const std::function<void()>& between) {
+  double best = INFINITY;
+  double spent = 0;
+  for (int runs = 0; runs < 1 || (runs < 3 && spent < 0.04) || (runs < 12 && spent < 0.004); ++runs) {
+    if (between && runs > 0) between();
+    const cli::Stopwatch watch;
+    action();
+    best = std::min(best, watch.seconds());
+    spent += watch.seconds();
+  }
+  return best;
+}
+
+double measure_gemm_flops(Workshop& workshop, Precision precision) {
+  workshop.begin_step("timing GEMM");
+  const auto [n, seconds] =
+      time_on_device(workshop, precision, 4096,
+                     [](gpu::Stream& stream, const auto& a, const auto& c) { multiply(stream, 1, a, a, 0, c); });
+  return dispatch::flops_per_term(precision) * n * n * n / seconds;
+}
+
+double measure_vector_bytes(Workshop& workshop, Precision precision) {
+  workshop.begin_step("timing gemv and symv");
+  constexpr double matrices_read = 2.5;
+  const auto [n, seconds] =
+      time_on_device(workshop, precision, 8192, [](gpu::Stream& stream, const auto& a, const auto& c) {
+        for (const DeviceView& form : {a, a.transposed(), a.hermitian(Part::lower)}) {
+          multiply_vector(stream, 1, form, a.col_block({0, 1}), 0, c.col_block({0, 1}));
+        }
+      });
+  return matrices_read * n * n * size_of(precision) / seconds;
+}
+
+double measure_bus_bytes(Workshop& workshop) {
+  workshop.begin_step("timing the bus");
+  constexpr Index rows = 1024;
+  const Index bytes = std::min<Index>(workshop.store().device().is_cpu ? 4 << 20 : 64 << 20, workshop.budget() / 2);
+  std::vector<std::byte> memory(bytes, std::byte{1});
+  const auto host =
+      HostView::column_major(memory.data(), Precision::s, rows, bytes / rows / size_of(Precision::s), rows);
+  const auto there_and_back = [&] {
+    workshop.run([&](gpu::Session& session) {
+      const DeviceView copy = session.bring(host);
+      session.download(copy, host, session.main.mark());
+    });
+  };
+  there_and_back();
+  return 2 * static_cast<double>(host.bytes()) / best_seconds(there_and_back);
+}
+
+}  // namespace hoist::helper

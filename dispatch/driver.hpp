@@ -1,0 +1,50 @@
+// The device in this process. Any thread may call; they take turns, and none waits longer than a deadline.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "dispatch/store.hpp"
+#include "gpu/runtime/device.hpp"
+#include "gpu/runtime/device_thread.hpp"
+
+namespace hoist::dispatch {
+
+// It must last as long as the process, since a task that hangs is left behind.
+class Driver {
+ public:
+  // Thrown once the device has been given up, or the process has begun to exit.
+  struct Closed : std::exception {};
+
+  Driver(const Survey& survey, const Store& store, const Request& request, Index sharing_ranks);
+
+  bool has_failed() const { return failed_; }
+  // The bytes of the device that this process may use.
+  Index budget() const { return budget_; }
+
+  // Opens the device if need be, loads a unit's binaries and tries them on one small product. Throws OutOfMemory or
+  // Closed.
+  gpu::SharedKit load(Precision precision, const Verdict& verdict, std::vector<std::string> binaries);
+
+  // Throws OutOfMemory, Declined or Closed.
+  void run(const gpu::Job& job, const gpu::SharedKit& kit, Index memory_limit, double seconds);
+
+ private:
+  void open();
+  void perform(std::function<void()> task, bool starting, double seconds);
+  void give_up(const Failure& failure);
+
+  const Survey& survey_;
+  const Store& store_;
+  const Request& request_;
+  const Index sharing_ranks_;
+  std::atomic<Index> budget_;
+  std::atomic<bool> failed_ = false;
+
+  std::mutex turn_;
+  std::unique_ptr<gpu::DeviceThread> thread_;
+  std::unique_ptr<gpu::Device> device_;
+  std::vector<std::pair<Precision, gpu::Tuning>> tried_;
+};
+
+}  // namespace hoist::dispatch

@@ -1,0 +1,107 @@
+#include "dispatch/guest.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+
+#include "dispatch/settings.hpp"
+
+namespace hoist::dispatch {
+namespace {
+
+std::atomic<bool> closed = false;
+std::atomic<bool> holds_up_exit = true;
+std::atomic<int> driver_users = 0;
+
+void close_driver() {
+  constexpr int longest_wait_ms = 5000;
+  if (closed.exchange(true)) return;
+  for (int waited = 0; driver_users > 0 && holds_up_exit && waited < longest_wait_ms; ++waited) usleep(1000);
+}
+
+// exit() destroys its thread's own variables before it runs any handler, even one that a driver has just registered.
+// The main thread's are destroyed at no other time.
+struct ExitWatch {
+  ~ExitWatch() { close_driver(); }
+};
+
+__attribute__((constructor)) void watch_process() {
+  pthread_atfork(nullptr, nullptr, [] { closed = true; });
+  if (gettid() == getpid()) {
+    [[maybe_unused]] thread_local const ExitWatch watch;
+  }
+}
+
+}  // namespace
+
+bool may_use_driver() { return !closed; }
+
+DriverInUse::DriverInUse() { ++driver_users; }
+
+DriverInUse::~DriverInUse() { --driver_users; }
+
+void precede_drivers_exit_handlers() { std::atexit(close_driver); }
+
+void stop_holding_up_exit() { holds_up_exit = false; }
+
+CallersState::CallersState() : errno_(errno) {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation_);
+  std::fegetenv(&floating_point_);
+  std::fesetenv(FE_DFL_ENV);
+}
+
+CallersState::~CallersState() {
+  std::fesetenv(&floating_point_);
+  pthread_setcancelstate(cancellation_, nullptr);
+  errno = errno_;
+}
+
+Housekeeper::Housekeeper(const std::vector<std::string>& driver_files, const std::vector<std::string>& driver_variables)
+    : driver_files_(driver_files), handlers_(SIGSYS + 1) {
+  for (int number = 1; number < std::ssize(handlers_); ++number) sigaction(number, nullptr, &handlers_[number]);
+  for (const std::string& name : driver_variables) {
+    const char* value = std::getenv(name.c_str());
+    variables_.emplace_back(name, value != nullptr ? std::optional<std::string>(value) : std::nullopt);
+  }
+}
+
+Housekeeper::~Housekeeper() {
+  restore_handlers();
+  for (const auto& [name, value] : variables_) value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+}
+
+void Housekeeper::restore_handlers() {
+  for (int number = 1; number < std::ssize(handlers_); ++number) {
+    struct sigaction now {};
+    if (sigaction(number, nullptr, &now) != 0 || now.sa_handler == handlers_[number].sa_handler) continue;
+    Dl_info owner{};
+    if (dladdr(reinterpret_cast<void*>(now.sa_handler), &owner) != 0 &&
+        std::ranges::count(driver_files_, owner.dli_fname) > 0) {
+      sigaction(number, &handlers_[number], nullptr);
+    } else {
+      handlers_[number] = now;
+    }
+  }
+}
+
+std::vector<std::string> environment() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+Index own_cores() {
+  const Index share = sysconf(_SC_NPROCESSORS_ONLN) / settings().local_ranks;
+  cpu_set_t allowed;
+  // The main thread's, since OpenMP binds each of the others to one core.
+  const Index cores = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : share;
+  return std::max<Index>(std::min(cores, share), 1);
+}
+
+}  // namespace hoist::dispatch
