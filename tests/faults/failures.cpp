@@ -86,6 +86,7 @@ std::string route_after(const Problem& problem, const opencl::Fault& fault) {
 
 // Every position in the full suite, and otherwise at most this many, spread over the call.
 void fail_at_each_call(const Problem& problem, opencl::Fault fault, int quick_positions) {
+  check_next_call(problem.p, "device");  // as in the child, so that starting is not counted
   solve(problem, fault);
   const int calls = opencl::calls_counted();
   const int step = exhaustive() ? 1 : (calls + quick_positions - 1) / quick_positions;
@@ -94,6 +95,9 @@ void fail_at_each_call(const Problem& problem, opencl::Fault fault, int quick_po
     const std::string route = route_after(problem, fault);
     cpu_took_over |= route == "mixed" || route == "cpu";
   }
+  // Once the columns that matter have arrived, a fault leaves the CPU nothing to do.
+  fault.position = 0;
+  cpu_took_over = cpu_took_over || route_after(problem, fault) == "cpu";
   CHECK(cpu_took_over, "none of the faults sent %s to the CPU", problem.routine.c_str());
 }
 
