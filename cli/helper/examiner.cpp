@@ -77,6 +77,16 @@ double plain_flops_at_most(const gpu::DeviceInfo& device, Precision precision) {
   return (is_double(precision) ? 128 : 256) * 1e6 * static_cast<double>(device.compute_units * device.clock_mhz);
 }
 
+// A family may use the programs that passed with the products, if it has their tuning.
+Verdict building_on(const Verdict& base, Precision precision, Verdict verdict) {
+  verdict.speeds = base.speeds;
+  for (const gpu::ProgramName& name : base.programs) {
+    const bool is_new = std::ranges::count(verdict.programs, name) == 0;
+    if (is_new && verdict.tuning(precision) == base.tuning(precision)) verdict.programs.push_back(name);
+  }
+  return verdict;
+}
+
 // The wait for another helper, which times each of its steps too.
 double patience(const Request& request) { return 20 * request.timeout; }
 
@@ -174,8 +184,7 @@ Verdict Examiner::examine(const Store& records, Unit unit) {
     try {
       auto verdict = ask<Verdict>({Task::Kind::examine, unit, tuning});
       verdict.passed_over = passed_over;
-      if (base) verdict.speeds = base->speeds;
-      return verdict;
+      return base ? building_on(*base, unit.precision, verdict) : verdict;
     } catch (const Failed& failed) {
       if (failed.failure.passing) throw;
       if (!passed_over) passed_over = failed.failure;
@@ -195,7 +204,9 @@ Failure Examiner::complete(const Store& records, Unit unit, bool timed) {
     auto verdict = records.verdict(unit);
     if (verdict && !records.binaries(*verdict)) {
       // The same tuning gives the same bits as before.
-      verdict->programs = ask<Verdict>({Task::Kind::examine, unit, verdict->tuning(unit.precision)}).programs;
+      const Verdict again = ask<Verdict>({Task::Kind::examine, unit, verdict->tuning(unit.precision)});
+      const auto base = unit == unit.base() ? std::nullopt : records.verdict(unit.base());
+      verdict->programs = base ? building_on(*base, unit.precision, again).programs : again.programs;
       records.store(unit, *verdict);
     }
     if (!verdict) records.store(unit, verdict.emplace(examine(records, unit)));

@@ -4,10 +4,12 @@
 #include "cli/helper/workshop.hpp"
 #include "cli/system/clock.hpp"
 #include "cli/trials/selection.hpp"
+#include "gpu/blas/multiply.hpp"
 
 namespace hoist::helper {
 namespace {
 
+constexpr const char* wrong_answer = "the kernels gave a wrong answer";
 // A little past the widest block of any algorithm.
 constexpr Index largest_size = 1100;
 // A case twice the size is tried while the last one took the device less than this.
@@ -27,8 +29,43 @@ double test_case(Workshop& workshop, cli::Case call, Index size, double alpha = 
     seconds = watch.seconds();
   };
   const double residual = workshop.run(call, true, call_once, {.guard = true});
-  if (!(residual < call.routine->residual_limit())) throw std::runtime_error("the kernels gave a wrong answer");
+  if (!(residual < call.routine->residual_limit())) throw std::runtime_error(wrong_answer);
   return seconds;
+}
+
+// Only large products take GEMM's other form, and whether a call makes one depends on how it is cut. This one is not
+// cut.
+void test_large_form(Workshop& workshop, Precision precision) {
+  constexpr Index n = 2051;
+  constexpr Index depth = 521;
+  gpu::Form form{};
+  workshop.run([&](gpu::Session& session) {
+    form = best_form(session.main, DeviceView::column_major(nullptr, precision, n, depth, n), n);
+  });
+  if (form == gpu::Form::plain) return;
+
+  workshop.begin_step("testing a large product");
+  cli::Arena arena;
+  std::uint64_t seed = 0;
+  const auto random_matrix = [&](Index rows, Index cols) {
+    std::byte* memory = arena.take(cli::volume(rows, cols, size_of(precision)));
+    const cli::Matrix matrix{precision, rows, cols, rows, memory, cli::Fill::random, ++seed};
+    matrix.generate();
+    return matrix;
+  };
+  const auto view = [&](const cli::Matrix& m) {
+    return HostView::column_major(m.data, precision, m.rows, m.cols, m.ld);
+  };
+  const cli::Matrix a = random_matrix(n, depth);
+  const cli::Matrix b = random_matrix(depth, n);
+  const cli::Matrix c = random_matrix(n, n);
+  workshop.run([&](gpu::Session& session) {
+    const DeviceView product = session.mirror(view(c));
+    multiply(session.main, 1, session.bring(view(a)), session.bring(view(b)), 0, product);
+    session.download(product, view(c), session.main.mark());
+  });
+  constexpr double largest_error = depth * 0x1p-24;  // the form is one of single precision
+  if (!(relative_difference(dense(a) * dense(b), dense(c)) < largest_error)) throw std::runtime_error(wrong_answer);
 }
 
 }  // namespace
@@ -50,6 +87,8 @@ void test_known_answers(Workshop& workshop, dispatch::Unit unit) {
   for (const std::string& routine : dispatch::routines_in(family.borrowed, unit.precision)) {
     test_case(workshop, workshop.cases_of(routine).front(), block);
   }
+
+  if (unit == unit.base()) test_large_form(workshop, unit.precision);
 
   // One routine goes on past a work-group's rows, and from there past the blocks that only a fast device gets to use.
   const auto leader =

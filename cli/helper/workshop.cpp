@@ -126,7 +126,7 @@ void Workshop::use(const gpu::Tunings& tunings) {
 }
 
 Index Workshop::budget() const {
-  constexpr Index least = 128 << 20;
+  constexpr Index least = 512 << 20;
   const Index share = std::min(store().device().memory / 2, Index{4} << 30);
   return request_.memory > 0 ? std::min(share, std::max(request_.memory, least)) : share;
 }

@@ -51,14 +51,18 @@ void report(Index n, Index k) {
     Tunings tunings;
     for (const Precision p : all_precisions)
       tunings.at(static_cast<std::size_t>(p)) = default_tuning(*info, p, portable);
-    Device device(*info, tunings, 4);
+    Device device(*info, 4);
+    const auto kit = std::make_shared<Kit>(Kit{tunings});
+    kit->binary = [&](const ProgramName& name) {
+      return device.compile(name.program, name.precision, kit->tuning(name.precision));
+    };
     for (const Precision p : {Precision::s, Precision::d}) {
       const auto job = [&](Session& session) {
         fmt::print("{}, {} kernel, {}gemm n={} k={}: {:.1f} TFLOP/s\n", info->name,
                    session.main.tuning(p).tensor ? "tensor" : "portable", letter_of(p), n, k,
                    teraflops(session, p, n, k));
       };
-      if (info->supports(p)) device.run(job, info->memory);
+      if (info->supports(p)) device.run(job, kit, info->memory);
     }
   }
 }
