@@ -13,9 +13,12 @@ namespace hoist::test {
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
-constexpr std::size_t bookkeeping_bytes = 64 << 10;  // the device's few control words
-constexpr unsigned largest_allocation = 0x1010;      // CL_DEVICE_MAX_MEM_ALLOC_SIZE
-constexpr unsigned global_memory = 0x101f;           // CL_DEVICE_GLOBAL_MEM_SIZE
+constexpr unsigned largest_allocation = 0x1010;  // CL_DEVICE_MAX_MEM_ALLOC_SIZE
+constexpr unsigned global_memory = 0x101f;       // CL_DEVICE_GLOBAL_MEM_SIZE
+
+// The one buffer that lasts as long as the device. Its work-groups exchange messages there, so it grows with the
+// device.
+std::size_t bookkeeping_bytes() { return (on_gpu() ? mebibyte : 0) + (64 << 10); }
 
 void in_fresh_process(const char* child, const Words& arguments = {}, const Words& settings = {}) {
   expect_success(run_child(child, arguments, forced(settings)));
@@ -23,7 +26,7 @@ void in_fresh_process(const char* child, const Words& arguments = {}, const Word
 
 void expect_peak_within(std::size_t bytes) {
   const std::size_t peak = opencl::usage().peak_device_bytes;
-  CHECK(peak > 0 && peak <= bytes + bookkeeping_bytes, "the device held %zu bytes", peak);
+  CHECK(peak > 0 && peak <= bytes + bookkeeping_bytes(), "the device held %zu bytes", peak);
 }
 
 // The order of a square matrix of a little more than this many bytes.
@@ -77,7 +80,7 @@ TEST_EACH_PRECISION(lapack_is_split_around_a_memory_cap) { check_under_cap("lapa
 CHILD(on_small_device) {
   capture_log();
   const bool small_in_all = arguments[0] == "memory";
-  const std::size_t limit = (small_in_all ? 6 : 1) * mebibyte;
+  const std::size_t limit = (small_in_all ? 6 : 2) * mebibyte;
   opencl::override_device_property(small_in_all ? global_memory : largest_allocation, limit);
   check_level3_beyond({'d'}, limit);
   accept_routes("device|mixed");
@@ -148,8 +151,8 @@ TEST_EACH_PRECISION(every_flag_survives_a_shortage_of_memory) {
 CHILD(idle) {
   capture_log();
   check_routine({'d'}, "gemm", {700, 700, 20});
-  CHECK(opencl::usage().peak_device_bytes > mebibyte, "the call took no device memory");
-  for (int tenths = 0; opencl::usage().device_bytes > bookkeeping_bytes; ++tenths) {
+  CHECK(opencl::usage().peak_device_bytes > 3 * mebibyte, "the call took no device memory");
+  for (int tenths = 0; opencl::usage().device_bytes > bookkeeping_bytes(); ++tenths) {
     CHECK(tenths < 600, "%zu bytes are still held", opencl::usage().device_bytes);
     usleep(100000);
   }
