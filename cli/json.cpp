@@ -4,8 +4,12 @@
 
 #include "cli/bench/contender.hpp"
 #include "cli/check.hpp"
+#include "cli/device/doctor.hpp"
+#include "cli/device/tune.hpp"
 #include "cli/summary.hpp"
+#include "cli/system/paths.hpp"
 #include "cli/system/progress.hpp"
+#include "dispatch/cache.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -18,7 +22,71 @@ void add_unless_empty(Json& object, const char* key, const std::string& text) {
   if (!text.empty()) object[key] = text;
 }
 
+Json as_json(const gpu::Tuning& tuning) {
+  return {{"tensor", tuning.tensor},
+          {"group_size", tuning.group_size},
+          {"gemm_item", tuning.gemm_item},
+          {"gemm_depth", tuning.gemm_depth},
+          {"vector_columns", tuning.vector_columns}};
+}
+
+Json as_json(const std::vector<Fault>& faults) {
+  Json list = Json::array();
+  for (const Fault& fault : faults) list.push_back({{"problem", fault.problem}, {"fix", fault.fix}});
+  return list;
+}
+
+Json or_null(const std::optional<Index>& value) { return value ? Json(*value) : Json(); }
+
+void add_thresholds(Json& object, const std::vector<Threshold>& thresholds) {
+  for (const auto& [routine, size] : thresholds) object["thresholds"][routine] = or_null(size);
+}
+
 }  // namespace
+
+std::string to_json(const Diagnosis& diagnosis) {
+  const dispatch::Cpu& cpu = diagnosis.machine.request.cpu;
+  Json document{{"version", HOIST_VERSION},
+                {"library", library_path()},
+                {"openblas", {{"file", cpu.file}, {"build", cpu.build}, {"threads", cpu.threads}}},
+                {"cache", dispatch::cache::folder()},
+                {"devices", Json::array()},
+                {"chosen", or_null(diagnosis.chosen)},
+                {"why", diagnosis.why},
+                {"kernels", Json::object()},
+                {"thresholds", Json::object()},
+                {"notes", as_json(diagnosis.limits)},
+                {"faults", as_json(diagnosis.faults)}};
+  for (const gpu::DeviceInfo& device : diagnosis.machine.survey.devices) {
+    document["devices"].push_back({{"name", device.name},
+                                   {"platform", device.platform},
+                                   {"driver", device.driver},
+                                   {"gpu", device.is_gpu},
+                                   {"memory", device.memory},
+                                   {"compute_units", device.compute_units},
+                                   {"single", device.exact_float},
+                                   {"double", device.exact_double}});
+  }
+  for (const auto& [unit, verdict, thresholds] : diagnosis.units) {
+    if (!verdict.failure) document["kernels"][unit.name()] = as_json(verdict.tuning(unit.precision));
+    add_thresholds(document, thresholds);
+  }
+  return dump(document) + '\n';
+}
+
+std::string to_json(const Attempt& attempt) {
+  const dispatch::Verdict& verdict = attempt.verdict;
+  Json object{{"precision", std::string(1, letter_of(attempt.precision))},
+              {"kernels", as_json(attempt.tuning)},
+              {"result", verdict.failure ? "skipped" : attempt.result}};
+  add_unless_empty(object, "cause", verdict.failure.cause);
+  if (!verdict.failure) {
+    object["gemm_gflops"] = verdict.speeds.gemm_flops / 1e9;
+    object["vector_gigabytes"] = verdict.speeds.vector_bytes / 1e9;
+    add_thresholds(object, attempt.thresholds);
+  }
+  return dump(object);
+}
 
 std::string to_json(const Summary& summary) {
   Json routines = Json::array();

@@ -6,14 +6,19 @@
 
 namespace hoist::cli {
 
+struct Attempt;
+struct Diagnosis;
 struct Findings;
 struct Row;
 struct Summary;
 
 // Whole documents, with a final newline.
+std::string to_json(const Diagnosis& diagnosis);
 std::string to_json(const Summary& summary);
 std::string to_json(const std::vector<Findings>& list, const std::string& device);
 
+// Elements of a list.
+std::string to_json(const Attempt& attempt);
 std::string to_json(const Row& row);
 
 // Prints an array as its elements become known, one to a line.

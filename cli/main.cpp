@@ -6,6 +6,8 @@
 
 #include "cli/bench/bench.hpp"
 #include "cli/check.hpp"
+#include "cli/device/doctor.hpp"
+#include "cli/device/tune.hpp"
 #include "cli/run.hpp"
 #include "cli/system/progress.hpp"
 #include "cli/text.hpp"
@@ -32,7 +34,9 @@ void add_precisions(CLI::App& command, std::string& precisions) {
       throw UsageError("--precisions takes letters out of s, d, c and z, not '" + text + "'");
     }
   };
-  command.add_option_function<std::string>("-p,--precisions", read, "Precisions for names without one (default: sdcz)")
+  command
+      .add_option_function<std::string>("-p,--precisions", read,
+                                        "Only these precisions, unless a name has its own (default: sdcz)")
       ->type_name("LETTERS");
 }
 
@@ -126,6 +130,32 @@ CLI::App* add_check(CLI::App& app, CheckOptions& options) {
   return &command;
 }
 
+CLI::App* add_doctor(CLI::App& app, DoctorOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("doctor", "Show the devices, kernels and thresholds, and how to fix any fault");
+  command.add_flag("--measure", options.measure, "Test and measure every routine now, instead of at its first use");
+  command.add_flag("--retry", options.retry, "Forget what is stored about the device, and examine it again");
+  add_device(command);
+  add_json(command, options.json);
+  command.footer(R"(Examples:
+  hoist doctor
+  hoist doctor --device 1 --retry)");
+  return &command;
+}
+
+CLI::App* add_tune(CLI::App& app, TuneOptions& options) {
+  CLI::App& command = *app.add_subcommand("tune", "Search the kernels' parameters on the device, and store the best");
+  add_time(command, options.seconds, "Start no further candidates after this long (default: 300)");
+  add_precisions(command, options.precisions);
+  command.add_flag("--reset", options.reset, "Go back to the default parameters");
+  add_device(command);
+  add_json(command, options.json);
+  command.footer(R"(Examples:
+  hoist tune
+  hoist tune --precisions s --time 60)");
+  return &command;
+}
+
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App& command = *app.add_subcommand("run", "Run a program on Hoist");
   CLI::Option* summary =
@@ -166,11 +196,15 @@ int run_command(int argc, char** argv) {
   app.set_version_flag("-V,--version", "hoist " HOIST_VERSION);
   app.require_subcommand(0, 1);
   RunOptions run_options;
+  DoctorOptions doctor_options;
   CheckOptions check_options;
+  TuneOptions tune_options;
   BenchOptions bench_options;
   const CLI::App* runs = add_run(app, run_options);
+  const CLI::App* doctors = add_doctor(app, doctor_options);
   const CLI::App* checks = add_check(app, check_options);
   const CLI::App* benches = add_bench(app, bench_options);
+  const CLI::App* tunes = add_tune(app, tune_options);
   app.footer(R"(Examples:
   hoist doctor
   hoist run --summary octave script.m
@@ -190,6 +224,8 @@ Exit status: 0 success, 1 a wrong result or another failure, 2 bad usage, 3 no d
     throw UsageError(error.what() + std::string(" (see --help)"));
   }
   if (*runs) return run(run_options);
+  if (*doctors) return doctor(doctor_options);
+  if (*tunes) return tune(tune_options);
   if (*checks) return check(check_options);
   if (*benches) return bench(bench_options);
   std::fputs(app.help().c_str(), stderr);

@@ -154,6 +154,11 @@ void Store::store_tuned(Precision precision, const gpu::Tuning& tuning) const {
   forget(precision);
 }
 
+void Store::forget_tuned(Precision precision) const {
+  cache::remove(tuned_name(precision));
+  forget(precision);
+}
+
 void Store::forget() const {
   cache::remove(prefix_ + "given-up");
   for (const Precision precision : all_precisions) forget(precision);

@@ -41,6 +41,7 @@ class Store {
   // Throws std::invalid_argument for values that gpu::misfit() refuses.
   std::optional<gpu::Tuning> tuned(Precision precision) const;
   void store_tuned(Precision precision, const gpu::Tuning& tuning) const;
+  void forget_tuned(Precision precision) const;
 
   // Have the device examined afresh, whatever became of it. Binaries and the winners of `hoist tune` stay.
   void forget() const;

@@ -5,6 +5,11 @@
 
 namespace hoist::test {
 
+inline Words joined(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 inline Outcome hoist_command(Words arguments, const Words& environment = {}) {
   arguments.insert(arguments.begin(), tree_file("bin/hoist"));
   return run({arguments, environment});
