@@ -1,0 +1,109 @@
+// syev, syevd, syevr and their complex forms, and the generalised drivers that call them.
+#include "tests/eigen/drivers.hpp"
+#include "tests/eigen/gallery.hpp"
+#include "tests/support/accuracy.hpp"
+#include "tests/support/process.hpp"
+
+namespace hoist::test {
+namespace {
+
+TEST_EACH_PRECISION(eigenvalues_have_the_same_bits_from_every_driver_and_job) {
+  const Dense a = random_hermitian(p, 45);
+  const Dense values = eigen({p}, "evd", 'V', 'L', a).values;
+  for (const char* driver : {"ev", "evd", "evr"}) {
+    for (const char uplo : {'L', 'U'}) {
+      for (const bool least : {false, true}) {
+        const Lapack lapack{.p = p, .minimum_workspace = least, .lower_case = least};
+        const Spectrum full = eigen(lapack, driver, 'V', uplo, a);
+        expect_eigenpairs(p, a, full);
+        CHECK(same_bits(full.values, values), "the values differ");
+        CHECK(same_bits(eigen(lapack, driver, 'N', uplo, a).values, values), "the values alone differ");
+      }
+    }
+  }
+}
+
+TEST_EACH_PRECISION(eigenpairs_are_accurate_around_the_block_sizes) {
+  std::vector<int> sizes{1, 2, 3, 4, 31, 32, 33, 34, 64, 65, 97, 129, 258};
+  if (on_gpu()) sizes.insert(sizes.end(), {513, 1027});
+  for (const int n : sizes) {
+    const Dense a = random_hermitian(p, n);
+    expect_eigenpairs(p, a, eigen({p}, "evd", 'V', pick({'L', 'U'}), a));
+  }
+}
+
+TEST_EACH_PRECISION(eigenpairs_of_hard_matrices_are_accurate) {
+  for (const int n : {7, on_gpu() || exhaustive() ? 300 : 105}) {
+    for (const auto& [name, a] : hard_hermitian_matrices(p, n)) {
+      const Spectrum result = eigen({p}, "ev", 'V', pick({'L', 'U'}), a);
+      set_context(text("%s, n = %d", name, n));
+      expect_eigenpairs(p, a, result);
+    }
+  }
+}
+
+TEST_EACH_PRECISION(eigenvectors_have_the_same_bits_each_time) {
+  const Dense a = random_hermitian(p, on_gpu() ? 900 : 90);
+  CHECK(same_bits(eigen({p}, "ev", 'V', 'L', a).left, eigen({p}, "ev", 'V', 'L', a).left), "the vectors differ");
+}
+
+TEST_EACH_PRECISION(a_range_gives_just_its_part_of_the_spectrum) {
+  const int n = 70;
+  const Dense a = random_hermitian(p, n);
+  const Dense all = eigen({p}, "evr", 'N', 'U', a).values;
+  for (const auto& [first, last] : {std::pair{2, 2}, {11, 50}, {n, n}, {2, n}}) {
+    const Dense part = block(all, first - 1, 0, last - first + 1, 1);
+    const Selection by_index{.range = 'I', .first = first, .last = last};
+    const Selection by_value{'V', all(first - 2, 0).real(), all(last - 1, 0).real()};  // open below and closed above
+    for (const Selection& selection : {by_index, by_value}) {
+      const Spectrum result = eigen({p}, "evr", 'V', 'U', a, selection);
+      CHECK(result.values.rows() == part.rows() && same_bits(result.values, part), "the values differ");
+      expect_eigenpairs(p, a, result);
+      CHECK(eigen({p}, "evr", 'N', 'L', a, selection).values.rows() == part.rows(), "the count differs");
+    }
+  }
+  CHECK(eigen({p}, "evr", 'V', 'L', a, {'V', 2 * n, 3 * n}).values.rows() == 0, "an empty interval has values");
+  CHECK(eigen({p}, "evr", 'V', 'L', a, {'V', -INFINITY, INFINITY}).values.rows() == n, "values are missing");
+}
+
+// A Z = B Z D, by sygv or sygvd.
+CHILD(solve_generalised_problem) {
+  const Precision p{arguments[0][0]};
+  const std::string& family = arguments[1];
+  const int n = 150;
+  const int length = 3 * n * n;
+  const Dense a = random_hermitian(p, n);
+  const Dense b = random_positive_definite(p, n);
+  const Layout layout{.fenced = false};
+  const Matrix z(p, a, Part::all, layout);
+  const Matrix factor(p, b, Part::all, layout);
+  const Matrix values(p.real(), Dense(n, 1), Part::all, layout);
+  std::vector<Value> work(length);
+  std::vector<double> real_work(length);
+  std::vector<int> integer_work(length);
+  Arguments all{1, 'V', 'L', n, z, z.ld(), factor, factor.ld(), values, work.data(), length};
+  if (p.is_complex()) all.emplace_back(real_work.data());
+  if (p.is_complex() && family.ends_with('d')) all.emplace_back(length);
+  if (family.ends_with('d')) all.insert(all.end(), {integer_work, length});
+  int info = -999;
+  all.emplace_back(&info);
+  call_fortran(hoist_library(), p, family, all);
+  CHECK(info == 0, "info is %d", info);
+  const Dense vectors = z.read();
+  const Dense d = diagonal_matrix(values.read(), n, n);
+  expect_normwise_zero(p, frobenius_norm(a) * frobenius_norm(vectors), {{1, {&a, &vectors}}, {-1, {&b, &vectors, &d}}});
+}
+
+TEST_EACH_PRECISION(generalised_drivers_reach_the_device_through_their_calls) {
+  const std::string kind = p.is_complex() ? "he" : "sy";
+  for (const char* method : {"v", "vd"}) {
+    const Outcome outcome =
+        expect_success(run_child("solve_generalised_problem", {{p.letter}, kind + 'g' + method}, forced()));
+    for (const std::string& family : Words{"potrf", kind + 'e' + method, "trsm"}) {
+      expect_routes(outcome.err, routine_name(p, family));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hoist::test
