@@ -42,6 +42,7 @@ enum {
   // The merge's first row.
   POLE_COUNT,
   UNIT,
+  TOLERANCE,
   WEIGHT,
   SHRINKAGE  // of the smallest singular value
 };
@@ -103,106 +104,117 @@ KERNEL sort_slots(TREE, const long team) {
     before += FIELD(VALUE, other) < value || (FIELD(VALUE, other) == value && other > own);
   }
   const int slot = merge.begin + (int)team_sum((Real4)(before, 0, 0, 0), team, shared).x;
-  if (own >= size || item_id() % team > 0) return;
-  FIELD(SOURCE, slot) = own;
-  FIELD(SLOT_D, slot) = value;
-  FIELD(SLOT_FIRST, slot) = FIELD(FIRST, own);
-  FIELD(SLOT_LAST, slot) = FIELD(LAST, own);
+  if (own < size && item_id() % team == 0) FIELD(SOURCE, slot) = own;
+}
+
+INLINE Real value_in(TREE, int slot) { return FIELD(VALUE, (int)FIELD(SOURCE, slot)); }
+
+// Scales each merge to about 1, forms its z, and sets aside the slots where that is negligible.
+KERNEL fill_slots(TREE, const __global Real* band) {
+  const int slot = get_global_id(0);
+  if (slot >= size) return;
+  const Merge merge = merge_at(PASS_TREE, slot);
+  const bool single = merge.end - merge.begin == 1;
+  const Real beside = single ? 0 : band[2 * merge.middle - 1], corner = single ? 0 : band[2 * merge.middle - 2];
+  const Real lowest = squared ? fabs(corner) : -value_in(PASS_TREE, merge.begin);
+  const Real largest = fmax(fmax(lowest, value_in(PASS_TREE, merge.end - 1)), fmax(fabs(beside), REAL_MIN));
+  const Real unit = ldexp((Real)1, ilogb(largest)), tolerance = 2 * REAL_EPSILON * (largest / unit);
+  const Real upper_factor = squared ? corner / unit : sqrt(fabs(beside) / unit);
+  const Real lower_factor = squared ? beside / unit : copysign(upper_factor, beside);
+  const Real weight = upper_factor * upper_factor + lower_factor * lower_factor;
+  if (slot == merge.begin) {
+    FIELD(UNIT, slot) = unit;
+    FIELD(TOLERANCE, slot) = tolerance;
+    FIELD(WEIGHT, slot) = 2 * (weight + tolerance * tolerance);
+  }
+
+  const int source = FIELD(SOURCE, slot);
+  const bool upper = source < merge.middle, is_null = squared && slot < merge.begin + 2;
+  const Real z = upper ? upper_factor * FIELD(LAST, source) : lower_factor * FIELD(FIRST, source);
+  const Real effect = squared ? fabs(z) : fabs(z) * sqrt(weight);  // on the matrix, of dropping this z
+  FIELD(SLOT_D, slot) = is_null ? 0 : FIELD(VALUE, source) / unit;
+  FIELD(SLOT_Z, slot) = z;
+  FIELD(SLOT_FIRST, slot) = upper || single ? FIELD(FIRST, source) : 0;
+  FIELD(SLOT_LAST, slot) = upper && !single ? 0 : FIELD(LAST, source);
+  FIELD(FATE, slot) = single || (!is_null && effect <= tolerance) ? NEGLIGIBLE : 0;
+  FIELD(COSINE, slot) = FIELD(LEFT_COSINE, slot) = 1;
+  FIELD(SINE, slot) = FIELD(LEFT_SINE, slot) = 0;
 }
 
 typedef struct {
   int slot;
-  Real d, z, first, last;
+  Real d, z;
+  bool negligible;
 } Slot;
 
-INLINE void settle(TREE, Slot s, int fate, Real2 right, Real2 left) {
-  FIELD(FATE, s.slot) = fate;
-  FIELD(SLOT_D, s.slot) = s.d;
-  FIELD(SLOT_FIRST, s.slot) = s.first;
-  FIELD(SLOT_LAST, s.slot) = s.last;
-  FIELD(COSINE, s.slot) = right.x;
-  FIELD(SINE, s.slot) = right.y;
-  FIELD(LEFT_COSINE, s.slot) = left.x;
-  FIELD(LEFT_SINE, s.slot) = left.y;
+INLINE Slot slot_at(TREE, int slot) {
+  return (Slot){slot, FIELD(SLOT_D, slot), FIELD(SLOT_Z, slot), FIELD(FATE, slot) == NEGLIGIBLE};
 }
 
-#define NO_ROTATION ((Real2)(1, 0))
-
-// The pole at zero cannot be deflated. Its z is raised instead, and the root beside it shrinks back afterwards.
-INLINE void keep_pole(TREE, Merge merge, Slot s, int pole, Real tolerance) {
-  if (squared && pole == 0) {
-    FIELD(SHRINKAGE, merge.begin) = fmin(s.z / tolerance, 1);
-    s.z = fmax(s.z, tolerance);
-  }
-  settle(PASS_TREE, s, pole, NO_ROTATION, NO_ROTATION);
-  FIELD(POLE_D, merge.begin + pole) = s.d;
-  FIELD(POLE_Z, merge.begin + pole) = s.z;
-  FIELD(POLE_FIRST, merge.begin + pole) = s.first;
-  FIELD(POLE_LAST, merge.begin + pole) = s.last;
-}
-
-// Moves all of `held`'s z into `next`, and returns the cosine and sine.
-INLINE Real2 rotate_slots(Slot* held, Slot* next) {
+// Moves all of `held`'s z into `next`, and returns what that becomes. The row of z stays with a pole at zero, and the
+// row below the block with the null vector, so there the left vectors are not rotated like the right ones.
+INLINE Slot rotate_into(TREE, Slot held, Slot next, bool at_zero, bool of_nulls) {
   // Both may be subnormal, with too few digits for a rotation unless they are scaled first.
-  const Real largest = fmax(fabs(held->z), fabs(next->z));
-  const Real2 direction = largest == 0 ? NO_ROTATION : (Real2)(next->z, held->z) / largest;
+  const Real largest = fmax(fabs(held.z), fabs(next.z));
+  const Real2 direction = largest == 0 ? (Real2)(1, 0) : (Real2)(next.z, held.z) / largest;
   const Real norm = sqrt(direction.x * direction.x + direction.y * direction.y);
-  const Real2 g = direction / norm, from = (Real2)(held->first, held->last), to = (Real2)(next->first, next->last);
-  const Real2 deflated = g.x * from - g.y * to, kept = g.y * from + g.x * to;
-  *held = (Slot){held->slot, held->d, 0, deflated.x, deflated.y};
-  *next = (Slot){next->slot, next->d, largest * norm, kept.x, kept.y};
-  return g;
+  const Real cosine = direction.x / norm, sine = direction.y / norm, gap = next.d - held.d;
+  for (int edge = SLOT_FIRST; edge <= SLOT_LAST; ++edge) {
+    const Real from = FIELD(edge, held.slot), to = FIELD(edge, next.slot);
+    FIELD(edge, held.slot) = cosine * from - sine * to;
+    FIELD(edge, next.slot) = sine * from + cosine * to;
+  }
+  FIELD(FATE, held.slot) = ROTATED;
+  FIELD(COSINE, held.slot) = cosine;
+  FIELD(SINE, held.slot) = sine;
+  FIELD(LEFT_COSINE, held.slot) = of_nulls ? 1 : at_zero ? 0 : cosine;
+  FIELD(LEFT_SINE, held.slot) = of_nulls ? 0 : at_zero ? 1 : sine;
+  FIELD(SLOT_D, held.slot) = at_zero ? sine * gap : held.d + sine * sine * gap;
+  FIELD(SLOT_D, next.slot) = next.d = at_zero ? 0 : next.d - sine * sine * gap;
+  FIELD(SLOT_Z, next.slot) = next.z = largest * norm;
+  return next;
 }
 
-// One work-item a merge scales it to about 1, and sets aside the slots whose z is negligible or can be rotated into a
-// neighbour's. The others become the poles of the secular equation.
-KERNEL deflate(TREE, const __global Real* band) {
+// One work-item a merge rotates away the slots that are too close to the next, and numbers the rest as poles.
+KERNEL deflate(TREE) {
   if (get_global_id(0) >= 1L << level) return;
   const Merge merge = merge_number(PASS_TREE, get_global_id(0));
-  const bool single = merge.end - merge.begin == 1;
-  const Real beside = single ? 0 : band[2 * merge.middle - 1], corner = single ? 0 : band[2 * merge.middle - 2];
-  const Real lowest = squared ? fabs(corner) : -FIELD(SLOT_D, merge.begin);
-  const Real largest = fmax(fmax(lowest, FIELD(SLOT_D, merge.end - 1)), fmax(fabs(beside), REAL_MIN));
-  const Real unit = ldexp((Real)1, ilogb(largest)), per_unit = 1 / unit;
-  const Real tolerance = 2 * REAL_EPSILON * (largest * per_unit);
-  const Real upper_factor = squared ? corner * per_unit : sqrt(fabs(beside) * per_unit);
-  const Real lower_factor = squared ? beside * per_unit : copysign(upper_factor, beside);
-  const Real weight = upper_factor * upper_factor + lower_factor * lower_factor;
-  const Real reach = squared ? 1 : sqrt(weight);  // dropping a z changes the matrix by this many times as much
-
-  Slot held = {-1};
+  const Real tolerance = FIELD(TOLERANCE, merge.begin);
+  Slot held = {-1}, ahead = slot_at(PASS_TREE, merge.begin);
   int poles = 0;
-  Real kept_weight = tolerance * tolerance;
   for (int slot = merge.begin; slot < merge.end; ++slot) {
-    const bool upper = FIELD(SOURCE, slot) < merge.middle, is_null = squared && slot < merge.begin + 2;
-    const Real first = FIELD(SLOT_FIRST, slot), last = FIELD(SLOT_LAST, slot);
-    Slot next = {slot, is_null ? 0 : FIELD(SLOT_D, slot) * per_unit, upper ? upper_factor * last : lower_factor * first,
-                 upper || single ? first : 0, upper && !single ? 0 : last};
-    if (single || (!is_null && fabs(next.z) * reach <= tolerance)) {
-      settle(PASS_TREE, next, NEGLIGIBLE, NO_ROTATION, NO_ROTATION);
-      continue;
-    }
-    kept_weight += next.z * next.z;
+    Slot next = ahead;
+    ahead = slot_at(PASS_TREE, min(slot + 1, merge.end - 1));
+    if (next.negligible) continue;
     const Real gap = next.d - held.d;
     const bool at_zero = squared && poles == 0;
     const bool close = at_zero ? gap <= tolerance
                                : fabs(gap * held.z * next.z) <= tolerance * (held.z * held.z + next.z * next.z);
     if (held.slot >= 0 && close) {
-      const Real2 g = rotate_slots(&held, &next);
-      // The row of z stays with the pole at zero, and the row below the block with the null vector.
-      const Real2 left = is_null ? NO_ROTATION : at_zero ? (Real2)(0, 1) : g;
-      held.d = at_zero ? g.y * gap : held.d + g.y * g.y * gap;
-      next.d = at_zero ? 0 : next.d - g.y * g.y * gap;
-      settle(PASS_TREE, held, ROTATED, g, left);
+      next = rotate_into(PASS_TREE, held, next, at_zero, squared && slot == merge.begin + 1);
     } else if (held.slot >= 0) {
-      keep_pole(PASS_TREE, merge, held, poles++, tolerance);
+      FIELD(FATE, held.slot) = poles++;
     }
     held = next;
   }
-  if (held.slot >= 0) keep_pole(PASS_TREE, merge, held, poles++, tolerance);
+  if (held.slot >= 0) FIELD(FATE, held.slot) = poles++;
   FIELD(POLE_COUNT, merge.begin) = poles;
-  FIELD(UNIT, merge.begin) = unit;
-  FIELD(WEIGHT, merge.begin) = 2 * kept_weight;
+}
+
+// The pole at zero cannot be deflated. Its z is raised instead, and the root beside it shrinks back afterwards.
+KERNEL list_poles(TREE) {
+  const Task task = task_of(PASS_TREE, 1);
+  if (task.pole < 0) return;
+  const int begin = task.merge.begin;
+  Real z = FIELD(SLOT_Z, task.slot);
+  if (squared && task.pole == 0) {
+    FIELD(SHRINKAGE, begin) = fmin(z / FIELD(TOLERANCE, begin), 1);
+    z = fmax(z, FIELD(TOLERANCE, begin));
+  }
+  FIELD(POLE_D, begin + task.pole) = FIELD(SLOT_D, task.slot);
+  FIELD(POLE_Z, begin + task.pole) = z;
+  FIELD(POLE_FIRST, begin + task.pole) = FIELD(SLOT_FIRST, task.slot);
+  FIELD(POLE_LAST, begin + task.pole) = FIELD(SLOT_LAST, task.slot);
 }
 
 KERNEL find_roots(TREE, const long team) {

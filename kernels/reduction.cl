@@ -13,27 +13,36 @@
 // P and Q lie side by side, each a strip and one more column wide.
 #define FACTOR_COLS (STRIP + 1)
 
-// The matrix M - L R' of one step, whose column `col` gives a reflector that begins in row `head`.
+// Where the phases leave their results for each other. Rows and columns are few enough to be counted in 32 bits.
 typedef struct {
-  Layout m, l, r;
-  int col, head;
-} Side;
+  __global T *a, *factors, *sums, *dots, *heads;
+  __global T* forms;  // each group's part of x' A x
+  int stride;            // of `factors` and `sums`
+  int slots, run_length, matrix_groups;
+} Memory;
 
-INLINE bool is_hermitian(const Layout a) { return a.part != PART_ALL; }
+// One step sees the matrix as M - L R'. Its column j gives a reflector that begins in row `head`.
+typedef struct {
+  int number;
+  bool hermitian, adjoint;
+  int rows, cols, j, head;
+  int filled;  // the columns of L and R that are finished. The x of the step before waits in the next one of R.
+  __global T *l, *r;
+} Step;
 
-// The columns of P and Q that the first `steps` reflectors fill. The x of the next waits in the one after them.
-INLINE int filled_by(const Layout a, int steps) { return is_hermitian(a) ? 2 * steps : steps; }
-
-INLINE Layout adjoint_of(const Layout a) {
-  return (Layout){a.offset, a.cols, a.rows, a.col_stride, a.row_stride, 0, IS_COMPLEX};
+INLINE Step step_of(const Layout a, Memory memory, int number) {
+  const bool hermitian = a.part != PART_ALL, adjoint = !hermitian && number % 2 == 1;
+  const int j = hermitian ? number : number / 2;
+  __global T *const p = memory.factors, *const q = p + (long)FACTOR_COLS * memory.stride;
+  return (Step){number, hermitian, adjoint, adjoint ? a.cols : a.rows, adjoint ? a.rows : a.cols, j, j + (hermitian || adjoint),
+                max(number - 1, 0) * (hermitian ? 2 : 1), adjoint ? q : p, adjoint ? p : q};
 }
 
-INLINE Side side_of(const Layout a, const Layout factors, int step) {
-  const Layout p = {0, a.rows, FACTOR_COLS, 1, factors.col_stride};
-  const Layout q = {FACTOR_COLS * factors.col_stride, a.cols, FACTOR_COLS, 1, factors.col_stride};
-  if (is_hermitian(a)) return (Side){a, p, q, step, step + 1};
-  if (step % 2 == 0) return (Side){a, p, q, step / 2, step / 2};
-  return (Side){adjoint_of(a), q, p, step / 2, step / 2 + 1};
+#define FACTOR(f, i, k) (f)[(i) + (long)(k)*memory.stride]
+
+// Entry (i, j) of A, or entry (j, i) if its adjoint is meant.
+INLINE __global T* place_in(const Layout a, Memory memory, bool adjoint, int i, int j) {
+  return memory.a + a.offset + (adjoint ? j : i) + (adjoint ? i : j) * a.col_stride;
 }
 
 // LAPACK's reflector for the column (head; x). Its vector is (1; x scale).
@@ -52,170 +61,178 @@ INLINE Reflector reflector_for(T head, Real x_squared) {
   return (Reflector){beta, (make(beta, 0) - head) / beta, divide(ONE, head - make(beta, 0))};
 }
 
-// Where the phases leave their results for each other.
-typedef struct {
-  __global T *a, *factors, *sums, *dots, *heads;
-  __global Real* forms;  // each group's part of x' A x
-  long sums_stride;
-  int slots, run_length, matrix_groups;
-} Memory;
-
 // The sum of `count` entries that lie `stride` apart, with many reads in flight.
 INLINE T sum_of(const __global T* first, long stride, int count) {
   T sum = ZERO;
-  for (int done = 0; done < count; done += 8) {
+  ROLLED for (; count > 0; count -= 8, first += 8 * stride) {
     T terms[8];
-    UNROLL for (int k = 0; k < 8; ++k) terms[k] = done + k < count ? first[(done + k) * stride] : ZERO;
+    UNROLL for (int k = 0; k < 8; ++k) terms[k] = k < count ? first[k * stride] : ZERO;
     sum += ((terms[0] + terms[1]) + (terms[2] + terms[3])) + ((terms[4] + terms[5]) + (terms[6] + terms[7]));
   }
   return sum;
 }
 
 // Every `parts`-th partial sum of entry i of M x, from the `part`-th on.
-INLINE T product_part(const Layout a, Memory memory, int step, long i, int part, int parts) {
-  const bool along = is_hermitian(a) || step % 2 == 0, across = is_hermitian(a) || !along;
-  const int begin = (across ? 0 : memory.slots) + part;
-  const int end = memory.slots + (along ? (is_hermitian(a) ? i : a.cols - 1) / STRIP + 1 : 0);
-  return sum_of(memory.sums + i + begin * memory.sums_stride, parts * memory.sums_stride,
-                (end - begin + parts - 1) / parts);
+INLINE T product_part(Memory memory, Step s, int i, int part, int parts) {
+  const int begin = (s.hermitian || s.adjoint ? 0 : memory.slots) + part;
+  const int end = memory.slots + (s.adjoint ? 0 : (s.hermitian ? i : s.cols - 1) / STRIP + 1);
+  return sum_of(&FACTOR(memory.sums, i, begin), (long)parts * memory.stride,
+                s.number > 0 ? (end - begin + parts - 1) / parts : 0);
 }
 
-// With N = M - L R', the last reflector's v and the column j that comes next:
+// A work-item's share of row i: every SLICES-th entry of L and partial sum of M x, and in the first slice M(i, j) and x.
+typedef struct {
+  T l[ITEM_COLS], column, product, x;
+} Row;
+
+INLINE Row read_row(const Layout a, Memory memory, Step s, int i) {
+  const bool live = i >= (s.hermitian ? s.j : s.head) && i < s.rows;
+  Row row;
+  row.x = slice_id() == 0 && s.number > 0 && i < s.cols ? FACTOR(s.r, i, s.filled) : ZERO;
+  row.column = slice_id() == 0 && live ? *place_in(a, memory, s.adjoint, i, s.j) : ZERO;
+  UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
+    const int k = c * SLICES + slice_id();
+    row.l[c] = live && k < s.filled ? FACTOR(s.l, i, k) : ZERO;
+  }
+  row.product = live ? product_part(memory, s, i, slice_id(), SLICES) : ZERO;
+  if (s.adjoint) row.column = conjugate(row.column);
+  return row;
+}
+
+// R' x, which ends with x' x, and the conjugate of row j of R. Zeros follow them.
+typedef struct {
+  T dots[STRIP], row[STRIP];
+} Coefficients;
+
+// Reads the coefficients. For a Hermitian N = M - L R', also adds up N(j, j), x' N x and the two parts of (N x)(j).
+// Each kind of value is read by other work-items, so that all are on their way at once.
+INLINE Real4 read_shared(const Layout a, Memory memory, Step s, __local Coefficients* of, __local Exchange* exchange) {
+  const int quarter = item_id() / (GROUP / 4), place = item_id() % (GROUP / 4);
+  Real corner = 0, form = 0;
+  T edge = ZERO;
+  if (quarter == 0) {
+    const int groups = s.number > 0 ? (s.cols - 1) / TILE_ROWS / memory.run_length + 1 : 0;
+    for (int k = place; k < STRIP; k += GROUP / 4) {
+      const T entry = k < s.filled ? FACTOR(s.r, s.j, k) : ZERO;
+      of->dots[k] = sum_of(memory.dots + k, STRIP, k <= s.filled ? groups : 0);
+      of->row[k] = conjugate(entry);
+    }
+  } else if (s.hermitian && s.number > 0) {
+    if (quarter == 1) edge = product_part(memory, s, s.j, place, GROUP / 4);
+    if (quarter == 2) form = real_part(sum_of(memory.forms + place, GROUP / 4, (memory.matrix_groups - place + GROUP / 4 - 1) / (GROUP / 4)));
+    if (item_id() == GROUP - 1) corner = real_part(*place_in(a, memory, false, s.j, s.j));
+  }
+  sync_local();
+  if (!s.hermitian) return 0;
+  for (int k = item_id(); k < s.filled; k += GROUP) {  // column k of P is column k ^ 1 of Q
+    corner -= real_part(times(conjugate(of->row[k ^ 1]), of->row[k]));
+    edge -= times(conjugate(of->row[k ^ 1]), of->dots[k]);
+    form -= real_part(times(conjugate(of->dots[k ^ 1]), of->dots[k]));
+  }
+  return group_sum((Real4)(corner, form, real_part(edge), imag_part(edge)), exchange->sums);
+}
+
+// Turns the shares of M(i, j) and (M x)(i) into N(i, j) and (N x)(i), in the first slice.
+INLINE Row completed(Row row, const __local Coefficients* of, __local Exchange* exchange) {
+  UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
+    row.column = times_plus(-row.l[c], of->row[c * SLICES + slice_id()], row.column);
+    row.product = times_plus(-row.l[c], of->dots[c * SLICES + slice_id()], row.product);
+  }
+  sync_local();
+  exchange->pairs[0][item_id()] = row.column;
+  exchange->pairs[1][item_id()] = row.product;
+  sync_local();
+  if (slice_id() > 0) return row;
+  UNROLL for (int slice = 1; slice < SLICES; ++slice) {
+    row.column += exchange->pairs[0][slice * LANES + lane_id()];
+    row.product += exchange->pairs[1][slice * LANES + lane_id()];
+  }
+  return row;
+}
+
+// With v the vector of the last reflector, whose head is in row j:
 //   y = N v = N(:, j) + scale N x
 //   w = tau y, less |tau|² (v' y) v / 2 if M is Hermitian
 //   the new column is N(:, j) - w, less v conj(w(j)) if M is Hermitian
-INLINE void advance(const Layout a, const Layout factors, Memory memory, MATRIX(tau), MATRIX_OF(Real, band), int step,
-                    __local T* dots, __local T* r_row, __local Exchange* exchange) {
-  __global T *const m_data = memory.a, *const l_data = memory.factors, *const r_data = memory.factors;
-  const Side side = side_of(a, factors, step);
-  const Layout m = side.m, l = side.l, r = side.r;
-  const bool hermitian = is_hermitian(a), follows = step > 0;
-  const int j = side.col, filled = follows ? filled_by(a, step - 1) : 0;
+INLINE void advance(const Layout a, Memory memory, Step s, MATRIX(tau), MATRIX_OF(Real, band), __local Coefficients* of,
+                    __local Exchange* exchange) {
+  const bool follows = s.number > 0;
+  const T head = follows ? memory.heads[s.number - 1] : ZERO;
+  int top = get_group_id(0) * LANES;
+  Row row = read_row(a, memory, s, top + lane_id());
+  const Real4 total = read_shared(a, memory, s, of, exchange);
 
-  const int dot_groups = follows ? ((int)tiles_in(r.rows) + memory.run_length - 1) / memory.run_length : 0;
-  for (int k = item_id(); k <= filled; k += GROUP) {
-    const T entry = k < filled ? AT(r, j, k) : ZERO;
-    dots[k] = sum_of(memory.dots + k, STRIP, dot_groups);
-    r_row[k] = conjugate(entry);
-  }
-  const T head = follows ? memory.heads[step - 1] : ZERO;
-  // Every group needs N(j, j), (N x)(j) and x' N x.
-  Real corner = 0, form = 0;
-  T edge = ZERO;
-  if (hermitian && follows) {
-    if (item_id() == 0) corner = real_part(AT(m, j, j));
-    for (int group = item_id(); group < memory.matrix_groups; group += GROUP) form += memory.forms[group];
-    edge = product_part(a, memory, step, j, item_id(), GROUP);
-  }
-  sync_local();
-  for (int k = item_id(); hermitian && k < filled; k += GROUP) {  // column k of P is column k ^ 1 of Q
-    corner -= real_part(times(conjugate(r_row[k ^ 1]), r_row[k]));
-    edge -= times(conjugate(r_row[k ^ 1]), dots[k]);
-    form -= real_part(times(conjugate(dots[k ^ 1]), dots[k]));
-  }
-  const Real4 total = group_sum((Real4)(corner, form, real_part(edge), imag_part(edge)), exchange->sums);
-
-  const Reflector h = reflector_for(head, real_part(dots[filled]));
+  const Reflector h = reflector_for(head, real_part(of->dots[s.filled]));
   const T y_j = make(total.x, 0) + times(h.scale, make(total.z, total.w));
   const Real v_y = 2 * real_part(y_j) - total.x + real_part(times(conjugate(h.scale), h.scale * total.y));
   const Real overlap = real_part(times(conjugate(h.tau), h.tau)) * v_y / 2;
   const T w_j = times(h.tau, y_j) - make(overlap, 0);
-  if (follows && get_global_id(0) == 0) {
-    AT(tau, step - 1, 0) = h.tau;
-    AT(band, hermitian ? 2 * step - 1 : step - 1, 0) = h.beta;
+  if (follows && get_global_id(0) == GROUP - 1) {
+    AT(tau, s.number - 1, 0) = h.tau;
+    AT(band, s.hermitian ? 2 * s.number - 1 : s.number - 1, 0) = h.beta;
   }
 
-  for (long top = get_group_id(0) * LANES; top < a.rows; top += get_num_groups(0) * LANES) {
-    const long i = top + lane_id();
-    const bool live = i >= (hermitian ? j : side.head) && i < m.rows, writes = slice_id() == 0;
-    const T x = writes && follows && i < r.rows ? AT(r, i, filled) : ZERO;
-    T column = writes && live ? load(PASS(m), i, j) : ZERO;
-    T entries[ITEM_COLS];
-    UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
-      entries[c] = live && c * SLICES + slice_id() < filled ? AT(l, i, c * SLICES + slice_id()) : ZERO;
+  for (;;) {
+    const int i = top + lane_id();
+    row = completed(row, of, exchange);
+    const T v = i == s.j ? ONE : times(h.scale, row.x);
+    const T w = times(h.tau, times_plus(h.scale, row.product, row.column)) - overlap * v;
+    const T column = row.column - w - (follows ? times(v, conjugate(w_j)) : ZERO);
+    if (slice_id() == 0 && i < s.rows) {
+      if (follows) FACTOR(s.l, i, s.filled) = w;
+      if (follows && s.hermitian) FACTOR(s.l, i, s.filled + 1) = v, FACTOR(s.r, i, s.filled + 1) = w;
+      FACTOR(s.hermitian ? s.r : s.l, i, s.hermitian ? 2 * s.number : s.number) = i > s.head ? column : ZERO;
+      if (i == s.head) memory.heads[s.number] = column;
+      if (i == s.j && s.hermitian) AT(band, 2 * s.j, 0) = real_part(column);
     }
-    T product = live && follows ? product_part(a, memory, step, i, slice_id(), SLICES) : ZERO;
-    UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
-      const int k = min(c * SLICES + slice_id(), filled);
-      column = times_plus(-entries[c], r_row[k], column);
-      product = times_plus(-entries[c], dots[k], product);
+    if (slice_id() == 0 && i < s.cols && follows) {
+      FACTOR(s.r, i, s.filled) = v;
+      const Step before = step_of(a, memory, s.number - 1);
+      if (i > s.j) *place_in(a, memory, before.adjoint, i, before.j) = before.adjoint ? conjugate(v) : v;
     }
-    sync_local();
-    exchange->pairs[0][item_id()] = column;
-    exchange->pairs[1][item_id()] = product;
-    sync_local();
-    if (!writes) continue;
-    UNROLL for (int slice = 1; slice < SLICES; ++slice) {
-      column += exchange->pairs[0][slice * LANES + lane_id()];
-      product += exchange->pairs[1][slice * LANES + lane_id()];
-    }
-    if (follows) {
-      const T v = i == j ? ONE : times(h.scale, x);
-      const T w = times(h.tau, times_plus(h.scale, product, column)) - overlap * v;
-      column -= w + times(v, conjugate(w_j));
-      if (i < l.rows) AT(l, i, filled) = w;
-      if (i < r.rows) AT(r, i, filled) = v;
-      if (i < r.rows && hermitian) AT(l, i, filled + 1) = v, AT(r, i, filled + 1) = w;
-      const Side before = side_of(a, factors, step - 1);
-      if (i < r.rows && i > j) store(m_data, before.m, i, before.col, v);
-    }
-    const Layout next = hermitian ? r : l;
-    if (i < m.rows) r_data[next.offset + i + filled_by(a, step) * next.col_stride] = i > side.head ? column : ZERO;
-    if (i == side.head) memory.heads[step] = column;
-    if (i == j && hermitian) AT(band, 2 * j, 0) = real_part(column);
+    top += get_num_groups(0) * LANES;
+    if (top >= a.rows) break;
+    row = read_row(a, memory, s, top + lane_id());
   }
 }
 
-// The first groups multiply x by A or A', and the others by the columns of P or Q up to x itself.
-INLINE void multiply_column(const Layout a, const Layout factors, Memory memory, Run own_run, int step,
+// The products that step `s` will need. The first groups multiply x by M, and the others by R' up to x itself.
+INLINE void multiply_column(const Layout a, Memory memory, Step s, Run own_run, int own_slot,
                             __local Exchange* exchange) {
-  Layout strip = side_of(a, factors, step + 1).r, x = strip;
-  strip.cols = filled_by(a, step) + 1;
-  x.offset += filled_by(a, step) * x.col_stride;
-  const int group = get_group_id(0), dot_group = group - memory.matrix_groups;
+  const int dot_group = (int)get_group_id(0) - memory.matrix_groups;
   const bool on_matrix = dot_group < 0;
-  const long top = (long)dot_group * memory.run_length * TILE_ROWS;
-  const Run dot_run = {top, 0, min(top + memory.run_length * TILE_ROWS, strip.rows) - 1, top < strip.rows ? 0 : -1};
-  Layout operand = a;
-  if (!on_matrix) operand = strip;
-  operand.row_stride = 1;  // as it is already, but now the compiler knows
-  operand.conjugate = 0;
-  const Layout sums = {0, 0, 0, 1, on_matrix ? memory.sums_stride : STRIP};
-  const Real form = multiply_run(on_matrix ? memory.a : memory.factors, operand, memory.factors, x,
-                                 on_matrix ? own_run : dot_run, step % 2, on_matrix ? memory.sums : memory.dots, sums,
-                                 on_matrix ? group % memory.slots : dot_group, memory.slots,
-                                 on_matrix && (is_hermitian(a) || step % 2 == 1),
-                                 !on_matrix || is_hermitian(a) || step % 2 == 0, exchange);
+  const int top = dot_group * memory.run_length * TILE_ROWS;
+  const Run dot_run = {top, 0, min(top + memory.run_length * TILE_ROWS, s.cols) - 1, top < s.cols ? 0 : -1};
+  const Layout operand = {0, on_matrix ? a.rows : s.cols, on_matrix ? a.cols : s.filled + 1, 1,
+                          on_matrix ? a.col_stride : memory.stride, .part = on_matrix ? a.part : PART_ALL};
+  const Layout x = {.row_stride = 1}, sums = {.row_stride = 1, .col_stride = on_matrix ? memory.stride : STRIP};
+  const Real form = multiply_run(on_matrix ? memory.a + a.offset : s.r, operand, &FACTOR(s.r, 0, s.filled), x,
+                                 on_matrix ? own_run : dot_run, s.number % 2, on_matrix ? memory.sums : memory.dots, sums,
+                                 on_matrix ? own_slot : dot_group, memory.slots, on_matrix && !s.adjoint,
+                                 !on_matrix || s.hermitian || s.adjoint, exchange);
+  if (!on_matrix || !s.hermitian) return;
   const Real total = group_sum((Real4)(form, 0, 0, 0), exchange->sums).x;
-  if (item_id() == 0) memory.forms[group] = total;
-}
-
-// Lets plain reads see what other groups wrote before a meeting; `meet` promises that only to volatile ones.
-INLINE void forget_cached_reads(volatile __global uint* control) {
-#if INLINE_PTX
-  uint word;
-  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(control + MEETING_WORD) : "memory");
-#endif
+  if (item_id() == 0) memory.forms[get_group_id(0)] = make(total, 0);
 }
 
 // A is column-major and not wide. The vectors replace it as in LAPACK. `band` gets the diagonal and the entries beside
 // it in turn. A launch runs the phases from first to last: all of them if the groups can meet, and otherwise one.
-KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX_OF(Real, band), MATRIX(factors), MATRIX(sums), __global T* dots,
-                    __global T* heads, __global Real* forms, const long slots, const long run_length,
+KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX_OF(Real, band), MATRIX(factors), __global T* sums, __global T* dots,
+                    __global T* heads, __global T* forms, const long slots, const long run_length,
                     const long matrix_groups, const long first_phase, const long last_phase, CONTROL) {
   __local Exchange exchange;
-  __local T own_dots[STRIP], r_row[STRIP];
-  const Memory memory = {a_data, factors_data,    sums_data, dots,       heads,
-                         forms,  sums.col_stride, slots,     run_length, matrix_groups};
+  __local Coefficients coefficients;
+  const Memory memory = {a_data, factors_data, sums, dots, heads, forms, factors.col_stride, slots, run_length, matrix_groups};
   const Run run = run_of(a, get_group_id(0), run_length);
+  const int slot = (int)get_group_id(0) % memory.slots;
   for (int phase = first_phase;; ++phase) {
+    const Step step = step_of(a, memory, (phase + 1) / 2);
     if (phase % 2 == 0) {
-      advance(a, factors, memory, PASS(tau), PASS(band), phase / 2, own_dots, r_row, &exchange);
+      advance(a, memory, step, PASS(tau), PASS(band), &coefficients, &exchange);
     } else {
-      multiply_column(a, factors, memory, run, phase / 2, &exchange);
+      multiply_column(a, memory, step, run, slot, &exchange);
     }
     if (phase == last_phase) break;
     meet(PASS_CONTROL);
-    forget_cached_reads(control);
   }
 }

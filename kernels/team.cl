@@ -23,9 +23,19 @@ INLINE Real4 team_sum(Real4 value, int size, __local Real4* shared) {
   return sum;
 }
 
+// A few work-items first add up one component of every PARTS-th value each.
+#define PARTS (GROUP < 64 ? 4 : 8)
+
 INLINE Real4 group_sum(Real4 value, __local Real4* shared) {
-  publish(team_sum(value, 16, shared), shared);
-  Real4 sum = 0;
-  UNROLL for (int first = 0; first < GROUP; first += 16) sum += shared[first];
+  publish(value, shared);
+  if (item_id() < 4 * PARTS) {
+    __local Real* own = (__local Real*)shared + item_id();
+    Real sums[4] = {0, 0, 0, 0};
+    UNROLL for (int k = 0; k < GROUP / PARTS; ++k) sums[k % 4] += own[4 * PARTS * k];
+    *own = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+  sync_local();
+  Real4 sum = shared[0];
+  UNROLL for (int part = 1; part < PARTS; ++part) sum += shared[part];
   return sum;
 }

@@ -101,7 +101,8 @@ INLINE void write_across(const T across[ITEM_COLS], __global T* to, int count, _
 }
 
 // Multiplies a group's tiles. Going backwards every other time finds the latest ones still in the cache. For a
-// triangle, what the work-items return adds up to x' A x.
+// triangle, what the work-items return adds up to x' A x. The barriers of a product that is not wanted still run,
+// since PoCL 3.1 miscompiles them under a condition.
 INLINE Real multiply_run(MATRIX(a), MATRIX(x), Run run, bool backwards, MATRIX(sums), int slot, int slots,
                          bool wants_along, bool wants_across, __local Exchange* exchange) {
   Real form = 0;

@@ -11,7 +11,7 @@
 namespace hoist::gpu {
 namespace {
 
-constexpr Index table_fields = 26;  // of kernels/divide.cl; the first has the values
+constexpr Index table_fields = 27;  // of kernels/divide.cl; the first has the values
 
 // The merges that give 2^number blocks. Their sizes do not depend on the data, so the host never waits for one.
 struct Level {
@@ -34,7 +34,9 @@ struct Level {
     // This many work-items share each sum over a block.
     const auto team = std::clamp<Index>(std::bit_floor(static_cast<std::uint64_t>(widest())) / 16, 1, group_size() / 8);
     launch("sort_slots", {size() * team}, team);
-    launch("deflate", {Index{1} << number}, band.memory);
+    launch("fill_slots", {size()}, band.memory);
+    launch("deflate", {Index{1} << number});
+    launch("list_poles", {size()});
     for (const char* kernel : {"find_roots", "fit_z", "finish_merge"}) launch(kernel, {size() * team}, team);
   }
 

@@ -42,13 +42,14 @@ void reduce_panel(Stream& stream, const DeviceView& a, const DeviceView& tau, co
   const Scratch sums(stream, precision, factors.rows, slots + shares.matrix.strips);
   const Scratch dots(stream, precision, Tiling::strip_width, groups);
   const Scratch heads(stream, precision, factor_cols, 1);
-  const Scratch forms(stream, real_of(precision), groups, 1);
+  const Scratch forms(stream, precision, groups, 1);
   fill(stream, 0, 0, sums.col_block({0, slots}));
   const Range phases{0, 2 * tau.rows + 1};
   for_each_range(phases, together ? phases.size() : 1, [&](Range some) {
-    stream.launch({"reduction", "reduce_panel"}, precision, {groups},
-                  {a, tau, band, factors, sums, dots.memory, heads.memory, forms.memory, slots, shares.run_length,
-                   shares.matrix.groups(shares.run_length), some.begin, some.end - 1, ControlWords{together}});
+    stream.launch(
+        {"reduction", "reduce_panel"}, precision, {groups},
+        {a, tau, band, factors, sums.memory, dots.memory, heads.memory, forms.memory, slots, shares.run_length,
+         shares.matrix.groups(shares.run_length), some.begin, some.end - 1, ControlWords{together}});
   });
 
   if (a.cols <= panel_width) return;
