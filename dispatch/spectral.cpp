@@ -1,6 +1,7 @@
 #include "dispatch/spectral.hpp"
 
 #include "dispatch/lapack_piece.hpp"
+#include "dispatch/settings.hpp"
 
 namespace hoist::dispatch {
 namespace {
@@ -90,7 +91,8 @@ Info carry_out(Call& call, const Cost& cost, const Problem& problem, Views input
     if (result.columns_overwritten > 0) result.backup.restore();
     on_cpu(call);
   }
-  if (call.reason == Reason::small || std::ranges::all_of(inputs, is_finite)) return std::nullopt;
+  if (call.reason == Reason::small || settings().device == "none" || std::ranges::all_of(inputs, is_finite))
+    return std::nullopt;
   call.reason = Reason::non_finite;
   fill_with_nan(values);
   std::ranges::for_each(outputs, fill_with_nan);

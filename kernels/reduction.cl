@@ -7,6 +7,8 @@
 // The bidiagonal reduction takes A and A' in turn, with P and Q changing places; each reflector v adds a column w to
 // one and v to the other. The tridiagonal reduction adds (w v) to P and (v w) to Q. The largest entry of A is about 1.
 
+#define X_IS_FINITE 1
+
 #include "control.cl"
 #include "vector_tiles.cl"
 

@@ -48,32 +48,41 @@ INLINE Run run_of(const Layout a, long group, long length) {
   return (Run){first.x, first.y, last.y < a.cols ? last.x : a.rows - 1, min(last.y, (a.cols - 1) / STRIP * STRIP)};
 }
 
+// The zeros that stand for entries outside a triangle must not meet an Inf in x. A program that has none saves the tests.
+#ifndef X_IS_FINITE
+#define X_IS_FINITE 0
+#endif
+
 // Adds a tile's terms to `across`, and writes its part of A x if that is wanted. Returns its terms of x' (A x).
 INLINE Real multiply_tile(MATRIX(a), MATRIX(x), long row, long col, const T x_of_cols[ITEM_COLS], T across[ITEM_COLS],
                           bool wants_across, __global T* along, bool wants_along, __local Exchange* exchange) {
-  const long own_col = col + slice_id() * ITEM_COLS;
+  const bool triangle = a.part != PART_ALL;
+  const long own_row = row + lane_id(), own_col = col + slice_id() * ITEM_COLS;
+  const int rows = min(a.rows - own_row, (long)TILE_ROWS);
+  const int cols = min((triangle ? own_row : a.cols) - own_col, (long)STRIP);
+  const __global T* corner = &AT(a, own_row, own_col);
   T entries[ITEM_ROWS][ITEM_COLS], x_of_rows[ITEM_ROWS], row_sums[ITEM_ROWS];
-  int stored[ITEM_ROWS];
+  Real diagonal[ITEM_ROWS];
+  int counts[ITEM_ROWS];  // of a row's entries, up to the diagonal
   UNROLL for (int r = 0; r < ITEM_ROWS; ++r) {
-    const long i = row + r * LANES + lane_id();
-    stored[r] = i < a.rows ? clamp((a.part == PART_ALL ? a.cols : i + 1) - own_col, 0L, ITEM_COLS + 1L) : 0;
-    x_of_rows[r] = wants_across && i < a.rows ? load(PASS(x), i, 0) : ZERO;
-    const __global T* first = &AT(a, i, own_col);
-    UNROLL for (int c = 0; c < ITEM_COLS; ++c) entries[r][c] = c < stored[r] ? first[c * a.col_stride] : ZERO;
+    const __global T* first = corner + r * LANES * a.row_stride;
+    counts[r] = r * LANES < rows ? cols + (triangle ? r * LANES : 0) : -1;
+    x_of_rows[r] = wants_across && r * LANES < rows ? load(PASS(x), own_row + r * LANES, 0) : ZERO;
+    diagonal[r] = triangle && (uint)counts[r] < ITEM_COLS ? real_part(first[counts[r] * a.col_stride]) : 0;
+    UNROLL for (int c = 0; c < ITEM_COLS; ++c) entries[r][c] = c < counts[r] ? first[c * a.col_stride] : ZERO;
   }
+  sync_local();  // which also keeps all the reads ahead of their first use
   Real form = 0;
   UNROLL for (int r = 0; r < ITEM_ROWS; ++r) {
-    const int off_diagonal = stored[r] - (a.part != PART_ALL);
-    row_sums[r] = ZERO;
+    row_sums[r] = X_IS_FINITE || (triangle && (uint)counts[r] < ITEM_COLS) ? diagonal[r] * x_of_rows[r] : ZERO;
     UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
-      T entry = a.conjugate ? conjugate(entries[r][c]) : entries[r][c];
-      if (c >= off_diagonal) entry = make(real_part(entry), 0);
-      if (c < stored[r]) row_sums[r] = times_plus(entry, x_of_cols[c], row_sums[r]);
-      if (c < off_diagonal) across[c] = times_plus(conjugate(entry), x_of_rows[r], across[c]);
+      if (!X_IS_FINITE && c >= counts[r]) continue;
+      const T entry = a.conjugate ? conjugate(entries[r][c]) : entries[r][c];
+      row_sums[r] = times_plus(entry, x_of_cols[c], row_sums[r]);
+      across[c] = times_plus(conjugate(entry), x_of_rows[r], across[c]);
     }
     form += real_part(times(conjugate(x_of_rows[r]), row_sums[r]));
   }
-  sync_local();
   UNROLL for (int r = 0; r < ITEM_ROWS; ++r) exchange->rows[slice_id()][r * LANES + lane_id()] = row_sums[r];
   sync_local();
   if (wants_along && item_id() < TILE_ROWS && row + item_id() < a.rows) {

@@ -18,11 +18,17 @@ class Input {
  public:
   explicit Input(const std::string& name) : lines_(split_lines(read_file(netlib_file(name)))) {}
 
-  void set_list(const std::string& title, const std::vector<double>& values) {
-    const auto length = std::find_if(lines_.begin(), lines_.end(), [&](const std::string& line) {
-      return strcasestr(line.c_str(), ("number of values of " + title).c_str()) != nullptr;
+  // The first line that has this remark, in any case.
+  Words::iterator line_with(const std::string& remark) {
+    const auto found = std::find_if(lines_.begin(), lines_.end(), [&](const std::string& line) {
+      return strcasestr(line.c_str(), remark.c_str()) != nullptr;
     });
-    CHECK(length != lines_.end(), "the input has no values of %s", title.c_str());
+    CHECK(found != lines_.end(), "the input has no '%s'", remark.c_str());
+    return found;
+  }
+
+  void set_list(const std::string& title, const std::vector<double>& values) {
+    const auto length = line_with("number of values of " + title);
     length[0] = text("%zu", values.size());
     length[1].clear();
     for (const double value : values) length[1] += text("%g ", value);
@@ -102,8 +108,8 @@ void judge(Precision p, const std::string& tester, const Input& input, const Wor
   const Words passes = passes_in(report);
   CHECK(!passes_in(plain).empty(), "OpenBLAS passed nothing:\n%.6000s", plain.c_str());
   for (const std::string& pass : passes_in(plain)) {
-    CHECK(std::count(passes.begin(), passes.end(), pass) > 0, "only OpenBLAS got '%s':\n%.6000s", pass.c_str(),
-          report.c_str());
+    CHECK(std::ranges::count(passes, pass) >= std::ranges::count(passes_in(plain), pass),
+          "only OpenBLAS got '%s':\n%.6000s", pass.c_str(), report.c_str());
   }
   const Words excused = failed_cases_in(plain);
   for (const std::string& failure : failed_cases_in(report)) {
@@ -161,7 +167,33 @@ TEST_EACH_PRECISION(lapack_qr) { judge_lapack(p, {"QR"}, {0, 3, 35}, {"geqrf", "
 
 TEST_EACH_PRECISION(lapack_lq) { judge_lapack(p, {"LQ"}, {0, 3, 35}, {"gelqf", "orglq", "ormlq"}); }
 
-TEST_EACH_PRECISION(lapack_ls) { judge_lapack(p, {"LS"}, {0, 2, 9}, {"gels"}); }
+TEST_EACH_PRECISION(lapack_ls) { judge_lapack(p, {"LS"}, {0, 2, 9}, {"gels", "gelsd"}); }
+
+// The other routines of these inputs, and the block sizes after the first, reach no more of Hoist than the BLAS.
+Input drivers_input(const std::string& name, const std::string& block_size_count) {
+  Input input(name);
+  if (!exhaustive()) {
+    *input.line_with("to test the LAPACK routines") = "F";
+    *input.line_with(block_size_count) = "1";
+  }
+  return input;
+}
+
+TEST_EACH_PRECISION(eigenproblems) {
+  Input input = drivers_input("sep.in", "number of values of NB");
+  if (!exhaustive() && !on_gpu()) input.set_list("N", {0, 2, 20});
+  const std::string kind = p.is_complex() ? "he" : "sy";
+  judge(p, text("xeigtst%c", p.letter), input, {kind + "ev", kind + "evd", kind + "evr"});
+}
+
+TEST_EACH_PRECISION(svd) {
+  Input input = drivers_input("svd.in", "number of parameter values");
+  if (!exhaustive() && !on_gpu()) {
+    input.set_list("M", {0, 2, 6});
+    *input.line_with("values of N") = "1 5 5";
+  }
+  judge(p, text("xeigtst%c", p.letter), input, {"gesvd", "gesdd"});
+}
 
 }  // namespace
 }  // namespace hoist::test
