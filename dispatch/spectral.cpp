@@ -6,44 +6,65 @@
 namespace hoist::dispatch {
 namespace {
 
-// OpenBLAS's speed as a share of its GEMM's. The reductions are bound by memory, and QR iteration uses one thread.
-constexpr double eigenvalue_efficiency = 0.15;
-constexpr double singular_value_efficiency = 0.06;
-constexpr double rotation_efficiency = 0.005;
+// OpenBLAS's speed at each stage, as a share of its GEMM's. The reductions to a band are bound by memory, and QR
+// iteration runs on one thread.
+constexpr double tridiagonal_efficiency = 0.1;
+constexpr double bidiagonal_efficiency = 0.05;
+constexpr double reflector_efficiency = 0.25;
 
-double efficiency_of(CpuMethod method, bool wants_vectors, double of_values) {
-  if (!wants_vectors) return of_values;
-  return method == CpuMethod::qr_iteration ? rotation_efficiency : 1.5 * of_values;
+double vector_efficiency(CpuMethod method, double of_qr_iteration) {
+  return method == CpuMethod::qr_iteration ? of_qr_iteration : reflector_efficiency;
 }
 
-// Reducing to a band, and for each set of vectors the merges and the reflectors.
+struct Stage {
+  double terms;
+  double cpu_efficiency;
+};
+
+Cost cost_of(Precision precision, std::initializer_list<Stage> stages, double square_terms, double bytes,
+             double serial_columns) {
+  double terms = 0;
+  double load = 0;
+  for (const Stage& stage : stages) {
+    terms += stage.terms;
+    load += stage.terms / stage.cpu_efficiency;
+  }
+  return lapack_cost(precision, terms, square_terms, bytes, serial_columns, terms / load);
+}
+
+// The terms, over n³, of a reduction to tridiagonal form (to bidiagonal form twice as many) and of one set of vectors.
+constexpr double reduction_terms = 2.0 / 3;
+constexpr double vector_terms = 5.0 / 3;
+
+// An interval of values may hold no vectors at all.
 Cost cost_of(const gpu::EigenProblem& p, CpuMethod method) {
   const auto n = static_cast<double>(p.a.rows);
-  const double square_terms = p.vectors.empty() ? 2.0 / 3 : 7.0 / 3;
-  return lapack_cost(p.a.precision, square_terms * n * n * n, square_terms, p.a.stored_bytes() + p.vectors.bytes(),
-                     3 * n, efficiency_of(method, !p.vectors.empty(), eigenvalue_efficiency));
+  const HostView vectors = p.vectors.col_block({0, p.vectors.empty() ? 0 : p.places.size()});
+  const double of_vectors = vector_terms * static_cast<double>(vectors.cols) / n;
+  return cost_of(p.a.precision,
+                 {{reduction_terms * n * n * n, tridiagonal_efficiency},
+                  {of_vectors * n * n * n, vector_efficiency(method, 0.005)}},
+                 reduction_terms + of_vectors, p.a.stored_bytes() + vectors.stored_bytes(), 3 * n);
 }
 
-Cost cost_of(const gpu::SingularProblem& p, CpuMethod method) {
+// `b` has the right-hand sides of a least-squares problem, if there are any.
+Cost cost_of(const gpu::SingularProblem& p, CpuMethod method, const HostView& b = {}) {
   const auto n = static_cast<double>(std::min(p.a.rows, p.a.cols));
-  double terms = 2 * elimination_terms(p.a) + 2 * n * n * n / 3;
-  double square_terms = 4.0 / 3;
+  const auto entries = [](const HostView& v) { return static_cast<double>(v.rows) * static_cast<double>(v.cols); };
+  // What a matrix that is not square adds, and the right-hand sides, is all work with reflectors.
+  double reflections = n * (entries(p.a) - n * n + 4 * entries(b));
+  double of_vectors = 0;
   for (const HostView& vectors : {p.u, p.vt}) {
     if (vectors.empty()) continue;
-    terms += n * (2 * static_cast<double>(vectors.rows * vectors.cols) - n * n / 3);
-    square_terms += 5.0 / 3;
+    reflections += 2 * n * (entries(vectors) - n * n);
+    of_vectors += vector_terms;
   }
-  return lapack_cost(p.a.precision, terms, square_terms, p.a.stored_bytes() + p.u.bytes() + p.vt.bytes(), 6 * n,
-                     efficiency_of(method, !p.u.empty() || !p.vt.empty(), singular_value_efficiency));
-}
-
-Cost cost_of(const gpu::MinimumNormProblem& p) {
-  Cost cost = cost_of(gpu::SingularProblem{p.a}, CpuMethod::divide_and_conquer);
-  const double terms = 4 * static_cast<double>(p.a.rows * p.a.cols) * static_cast<double>(p.b.cols);
-  cost.work += terms * 3 / 4;
-  cost.flops += terms * flops_per_term(p.a.precision);
-  cost.bytes += 2 * p.b.stored_bytes();
-  return cost;
+  return cost_of(p.a.precision,
+                 {{2 * reduction_terms * n * n * n, bidiagonal_efficiency},
+                  {of_vectors * n * n * n, vector_efficiency(method, 0.0015)},
+                  {reflections, reflector_efficiency}},
+                 2 * reduction_terms + of_vectors,
+                 p.a.stored_bytes() + p.u.stored_bytes() + p.vt.stored_bytes() + 2 * b.stored_bytes(), 6 * n);
 }
 
 template <class Real>
@@ -121,8 +142,9 @@ Info offer_svd(Call& call, const gpu::SingularProblem& problem, CpuMethod method
 Info offer_minimum_norm(Call& call, const gpu::MinimumNormProblem& problem, const HostView& values, Integers rank) {
   if (problem.a.empty() || problem.b.empty()) return std::nullopt;
   gpu::SpectralResult result;
-  const Info info = carry_out(call, cost_of(problem), problem, {problem.a, problem.b.row_block({0, problem.a.rows})},
-                              {problem.b}, values, result);
+  const Cost cost = cost_of({problem.a, {}, {}}, CpuMethod::divide_and_conquer, problem.b);
+  const Info info = carry_out(call, cost, problem, {problem.a, problem.b.row_block({0, problem.a.rows})}, {problem.b},
+                              values, result);
   if (info) rank.set(0, result.rank);
   return info;
 }

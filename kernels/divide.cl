@@ -93,15 +93,19 @@ KERNEL make_leaves(TREE, const __global Real* band) {
   FIELD(FIRST, i) = FIELD(LAST, i) = 1;
 }
 
+// After groups have failed to meet there may be NaNs, which must still get slots of their own.
+INLINE Real sort_key(TREE, int row) { return fmin(FIELD(VALUE, row), REAL_MAX); }
+
 // Of equal values the later comes first, so the second half's null vector leads.
 KERNEL sort_slots(TREE, const long team) {
   __local Real4 shared[GROUP];
   const int own = get_global_id(0) / team;
   const Merge merge = merge_at(PASS_TREE, own);
-  const Real value = own < size ? FIELD(VALUE, own) : 0;
+  const Real value = own < size ? sort_key(PASS_TREE, own) : 0;
   int before = 0;
   for (int other = merge.begin + item_id() % team; other < merge.end; other += team) {
-    before += FIELD(VALUE, other) < value || (FIELD(VALUE, other) == value && other > own);
+    const Real key = sort_key(PASS_TREE, other);
+    before += key < value || (key == value && other > own);
   }
   const int slot = merge.begin + (int)team_sum((Real4)(before, 0, 0, 0), team, shared).x;
   if (own < size && item_id() % team == 0) FIELD(SOURCE, slot) = own;
@@ -274,8 +278,11 @@ KERNEL finish_merge(TREE, const long team) {
     FIELD(LAST, slot) = FIELD(SLOT_LAST, slot);
     return;
   }
-  // A singular value is its origin plus a correction, which keeps the digits that a square root would lose.
-  const Real change = squared ? root.offset / (root.origin + sqrt(root.origin * root.origin + root.offset)) : root.offset;
+  // A singular value is its origin plus a correction, which keeps the digits that a square root would lose. Beside a
+  // lone pole at zero it is z itself, so a diagonal matrix has exact values.
+  Real change = root.offset;
+  if (squared) change /= root.origin + sqrt(root.origin * root.origin + root.offset);
+  if (squared && task.poles == 1) change = FIELD(POLE_Z, begin);
   const Real shrinkage = squared && task.pole == 0 ? FIELD(SHRINKAGE, begin) : 1;
   FIELD(VALUE, slot) = (root.origin + change) * shrinkage * FIELD(UNIT, begin);
   FIELD(FIRST, slot) = sums.x / sqrt(sums.z);

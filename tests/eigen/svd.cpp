@@ -1,4 +1,6 @@
 // gesvd and gesdd.
+#include <algorithm>
+
 #include "tests/eigen/drivers.hpp"
 #include "tests/eigen/gallery.hpp"
 
@@ -55,6 +57,17 @@ TEST_EACH_PRECISION(singular_vectors_have_the_same_bits_each_time) {
   const Spectrum first = svd({p}, "S", a);
   const Spectrum second = svd({p}, "S", a);
   CHECK(same_bits(first.left, second.left) && same_bits(first.vt, second.vt), "the vectors differ");
+}
+
+TEST_EACH_PRECISION(a_diagonal_matrix_has_exact_values) {
+  const int n = 50;
+  Dense values(n, 1);
+  for (int i = 0; i < n; ++i) values(i, 0) = p.round(i < n - 3 ? 1.0 / (i + 3) : 0);
+  Dense a(n, n);
+  for (int i = 0; i < n; ++i) a(7 * i % n, 7 * i % n) = values(i, 0);
+  CHECK(same_bits(svd({p}, "N", a).values, values), "the singular values are rounded");
+  std::reverse(values.begin(), values.end());
+  CHECK(same_bits(eigen({p}, "evd", 'N', 'L', a).values, values), "the eigenvalues are rounded");
 }
 
 // Through A' A, all that is below the square root of epsilon would be lost.
