@@ -47,7 +47,8 @@ struct Level {
     for (Index half = 0; half < Index{2} << number; ++half) {
       const Range rows{half * size() >> (number + 1), (half + 1) * size() >> (number + 1)};
       const Range cols{half / 2 * size() >> number, (half / 2 + 1) * size() >> number};
-      multiply(stream, 1, halves.block(rows), w.block(rows, cols), 0, merged.block(rows, cols));
+      // Always in the plain form: a complex routine has not had the real precision's split GEMM tested.
+      multiply(stream, 1, Packed{halves.block(rows), Form::plain}, w.block(rows, cols), 0, merged.block(rows, cols));
     }
   }
 };
