@@ -80,7 +80,8 @@ INLINE Task task_of(TREE, int team) {
   const int slot = get_global_id(0) / team, member = item_id() % team;
   const Merge merge = merge_at(PASS_TREE, slot);
   const int pole = slot < size ? (int)FIELD(FATE, slot) : NEGLIGIBLE;
-  return (Task){merge, slot, member, pole, pole < 0 ? 0 : (int)FIELD(POLE_COUNT, merge.begin), member == 0 && slot < size};
+  return (Task){
+      merge, slot, member, pole, pole < 0 ? 0 : (int)FIELD(POLE_COUNT, merge.begin), member == 0 && slot < size};
 }
 
 INLINE Root root_at(TREE, int row) { return (Root){FIELD(ORIGIN, row), FIELD(OFFSET, row)}; }
@@ -192,8 +193,8 @@ KERNEL deflate(TREE) {
     if (next.negligible) continue;
     const Real gap = next.d - held.d;
     const bool at_zero = squared && poles == 0;
-    const bool close = at_zero ? gap <= tolerance
-                               : fabs(gap * held.z * next.z) <= tolerance * (held.z * held.z + next.z * next.z);
+    const bool close =
+        at_zero ? gap <= tolerance : fabs(gap * held.z * next.z) <= tolerance * (held.z * held.z + next.z * next.z);
     if (held.slot >= 0 && close) {
       next = rotate_into(PASS_TREE, held, next, at_zero, squared && slot == merge.begin + 1);
     } else if (held.slot >= 0) {
@@ -268,7 +269,8 @@ KERNEL finish_merge(TREE, const long team) {
     const Real d = FIELD(POLE_D, begin + i), z = FIELD(EXACT_Z, begin + i);
     const Real right = vector_entry(squared, false, i, d, z, root);
     const Real left = squared ? vector_entry(squared, true, i, d, z, root) : 1;
-    sums += (Real4)(right * FIELD(POLE_FIRST, begin + i), right * FIELD(POLE_LAST, begin + i), right * right, left * left);
+    sums +=
+        (Real4)(right * FIELD(POLE_FIRST, begin + i), right * FIELD(POLE_LAST, begin + i), right * right, left * left);
   }
   sums = team_sum(sums, team, shared);
   if (!task.leads) return;

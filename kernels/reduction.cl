@@ -19,7 +19,7 @@
 typedef struct {
   __global T *a, *factors, *sums, *dots, *heads;
   __global T* forms;  // each group's part of x' A x
-  int stride;            // of `factors` and `sums`
+  int stride;         // of `factors` and `sums`
   int slots, run_length, matrix_groups;
 } Memory;
 
@@ -36,8 +36,9 @@ INLINE Step step_of(const Layout a, Memory memory, int number) {
   const bool hermitian = a.part != PART_ALL, adjoint = !hermitian && number % 2 == 1;
   const int j = hermitian ? number : number / 2;
   __global T *const p = memory.factors, *const q = p + (long)FACTOR_COLS * memory.stride;
-  return (Step){number, hermitian, adjoint, adjoint ? a.cols : a.rows, adjoint ? a.rows : a.cols, j, j + (hermitian || adjoint),
-                max(number - 1, 0) * (hermitian ? 2 : 1), adjoint ? q : p, adjoint ? p : q};
+  const int rows = adjoint ? a.cols : a.rows, cols = adjoint ? a.rows : a.cols, head = j + (hermitian || adjoint);
+  const int filled = max(number - 1, 0) * (hermitian ? 2 : 1);
+  return (Step){number, hermitian, adjoint, rows, cols, j, head, filled, adjoint ? q : p, adjoint ? p : q};
 }
 
 #define FACTOR(f, i, k) (f)[(i) + (long)(k)*memory.stride]
@@ -82,7 +83,7 @@ INLINE T product_part(Memory memory, Step s, int i, int part, int parts) {
                 s.number > 0 ? (end - begin + parts - 1) / parts : 0);
 }
 
-// A work-item's share of row i: every SLICES-th entry of L and partial sum of M x, and in the first slice M(i, j) and x.
+// A work-item's share of row i: every SLICES-th entry of L and part of M x, and in the first slice M(i, j) and x.
 typedef struct {
   T l[ITEM_COLS], column, product, x;
 } Row;
@@ -109,19 +110,20 @@ typedef struct {
 // Reads the coefficients. For a Hermitian N = M - L R', also adds up N(j, j), x' N x and the two parts of (N x)(j).
 // Each kind of value is read by other work-items, so that all are on their way at once.
 INLINE Real4 read_shared(const Layout a, Memory memory, Step s, __local Coefficients* of, __local Exchange* exchange) {
-  const int quarter = item_id() / (GROUP / 4), place = item_id() % (GROUP / 4);
+  const int readers = GROUP / 4, quarter = item_id() / readers, place = item_id() % readers;
   Real corner = 0, form = 0;
   T edge = ZERO;
   if (quarter == 0) {
     const int groups = s.number > 0 ? (s.cols - 1) / TILE_ROWS / memory.run_length + 1 : 0;
-    for (int k = place; k < STRIP; k += GROUP / 4) {
+    for (int k = place; k < STRIP; k += readers) {
       const T entry = k < s.filled ? FACTOR(s.r, s.j, k) : ZERO;
       of->dots[k] = sum_of(memory.dots + k, STRIP, k <= s.filled ? groups : 0);
       of->row[k] = conjugate(entry);
     }
   } else if (s.hermitian && s.number > 0) {
-    if (quarter == 1) edge = product_part(memory, s, s.j, place, GROUP / 4);
-    if (quarter == 2) form = real_part(sum_of(memory.forms + place, GROUP / 4, (memory.matrix_groups - place + GROUP / 4 - 1) / (GROUP / 4)));
+    if (quarter == 1) edge = product_part(memory, s, s.j, place, readers);
+    const int forms = (memory.matrix_groups - place + readers - 1) / readers;
+    if (quarter == 2) form = real_part(sum_of(memory.forms + place, readers, forms));
     if (item_id() == GROUP - 1) corner = real_part(*place_in(a, memory, false, s.j, s.j));
   }
   sync_local();
@@ -152,6 +154,19 @@ INLINE Row completed(Row row, const __local Coefficients* of, __local Exchange* 
   return row;
 }
 
+// Entry i of the last reflector's v and w goes into the factors, and that of v into A as well.
+INLINE void write_reflector(const Layout a, Memory memory, Step s, int i, T v, T w) {
+  if (i < s.rows) FACTOR(s.l, i, s.filled) = w;
+  if (i >= s.cols) return;
+  FACTOR(s.r, i, s.filled) = v;
+  if (s.hermitian) {
+    FACTOR(s.l, i, s.filled + 1) = v;
+    FACTOR(s.r, i, s.filled + 1) = w;
+  }
+  const Step before = step_of(a, memory, s.number - 1);
+  if (i > s.j) *place_in(a, memory, before.adjoint, i, before.j) = before.adjoint ? conjugate(v) : v;
+}
+
 // With v the vector of the last reflector, whose head is in row j:
 //   y = N v = N(:, j) + scale N x
 //   w = tau y, less |tau|² (v' y) v / 2 if M is Hermitian
@@ -180,17 +195,11 @@ INLINE void advance(const Layout a, Memory memory, Step s, MATRIX(tau), MATRIX_O
     const T v = i == s.j ? ONE : times(h.scale, row.x);
     const T w = times(h.tau, times_plus(h.scale, row.product, row.column)) - overlap * v;
     const T column = row.column - w - (follows ? times(v, conjugate(w_j)) : ZERO);
+    if (slice_id() == 0 && follows) write_reflector(a, memory, s, i, v, w);
     if (slice_id() == 0 && i < s.rows) {
-      if (follows) FACTOR(s.l, i, s.filled) = w;
-      if (follows && s.hermitian) FACTOR(s.l, i, s.filled + 1) = v, FACTOR(s.r, i, s.filled + 1) = w;
       FACTOR(s.hermitian ? s.r : s.l, i, s.hermitian ? 2 * s.number : s.number) = i > s.head ? column : ZERO;
       if (i == s.head) memory.heads[s.number] = column;
       if (i == s.j && s.hermitian) AT(band, 2 * s.j, 0) = real_part(column);
-    }
-    if (slice_id() == 0 && i < s.cols && follows) {
-      FACTOR(s.r, i, s.filled) = v;
-      const Step before = step_of(a, memory, s.number - 1);
-      if (i > s.j) *place_in(a, memory, before.adjoint, i, before.j) = before.adjoint ? conjugate(v) : v;
     }
     top += get_num_groups(0) * LANES;
     if (top >= a.rows) break;
@@ -205,12 +214,15 @@ INLINE void multiply_column(const Layout a, Memory memory, Step s, Run own_run, 
   const bool on_matrix = dot_group < 0;
   const int top = dot_group * memory.run_length * TILE_ROWS;
   const Run dot_run = {top, 0, min(top + memory.run_length * TILE_ROWS, s.cols) - 1, top < s.cols ? 0 : -1};
-  const Layout operand = {0, on_matrix ? a.rows : s.cols, on_matrix ? a.cols : s.filled + 1, 1,
-                          on_matrix ? a.col_stride : memory.stride, .part = on_matrix ? a.part : PART_ALL};
+  const Layout operand = {.rows = on_matrix ? a.rows : s.cols,
+                          .cols = on_matrix ? a.cols : s.filled + 1,
+                          .row_stride = 1,
+                          .col_stride = on_matrix ? a.col_stride : memory.stride,
+                          .part = on_matrix ? a.part : PART_ALL};
   const Layout x = {.row_stride = 1}, sums = {.row_stride = 1, .col_stride = on_matrix ? memory.stride : STRIP};
   const Real form = multiply_run(on_matrix ? memory.a + a.offset : s.r, operand, &FACTOR(s.r, 0, s.filled), x,
-                                 on_matrix ? own_run : dot_run, s.number % 2, on_matrix ? memory.sums : memory.dots, sums,
-                                 on_matrix ? own_slot : dot_group, memory.slots, on_matrix && !s.adjoint,
+                                 on_matrix ? own_run : dot_run, s.number % 2, on_matrix ? memory.sums : memory.dots,
+                                 sums, on_matrix ? own_slot : dot_group, memory.slots, on_matrix && !s.adjoint,
                                  !on_matrix || s.hermitian || s.adjoint, exchange);
   if (!on_matrix || !s.hermitian) return;
   const Real total = group_sum((Real4)(form, 0, 0, 0), exchange->sums).x;
@@ -224,7 +236,8 @@ KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX_OF(Real, band), MATRIX(factor
                     const long matrix_groups, const long first_phase, const long last_phase, CONTROL) {
   __local Exchange exchange;
   __local Coefficients coefficients;
-  const Memory memory = {a_data, factors_data, sums, dots, heads, forms, factors.col_stride, slots, run_length, matrix_groups};
+  const Memory memory = {a_data, factors_data,       sums,  dots,       heads,
+                         forms,  factors.col_stride, slots, run_length, matrix_groups};
   const Run run = run_of(a, get_group_id(0), run_length);
   const int slot = (int)get_group_id(0) % memory.slots;
   for (int phase = first_phase;; ++phase) {

@@ -48,7 +48,7 @@ INLINE Run run_of(const Layout a, long group, long length) {
   return (Run){first.x, first.y, last.y < a.cols ? last.x : a.rows - 1, min(last.y, (a.cols - 1) / STRIP * STRIP)};
 }
 
-// The zeros that stand for entries outside a triangle must not meet an Inf in x. A program that has none saves the tests.
+// The zeros that stand for entries outside a triangle must not meet an Inf in x. Without Inf, no tests are needed.
 #ifndef X_IS_FINITE
 #define X_IS_FINITE 0
 #endif
@@ -98,7 +98,8 @@ INLINE void write_across(const T across[ITEM_COLS], __global T* to, int count, _
   UNROLL for (int component = 0; component < COMPONENTS; ++component) {
     sync_local();
     UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
-      exchange->columns[slice_id() * ITEM_COLS + c][lane_id()] = component ? imag_part(across[c]) : real_part(across[c]);
+      exchange->columns[slice_id() * ITEM_COLS + c][lane_id()] =
+          component ? imag_part(across[c]) : real_part(across[c]);
     }
     sync_local();
     for (int j = item_id(); j < count; j += GROUP) {
