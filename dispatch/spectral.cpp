@@ -8,9 +8,9 @@ namespace {
 
 // OpenBLAS's speed at each stage, as a share of its GEMM's. The reductions to a band are bound by memory, and QR
 // iteration runs on one thread.
-constexpr double tridiagonal_efficiency = 0.1;
-constexpr double bidiagonal_efficiency = 0.05;
-constexpr double reflector_efficiency = 0.25;
+constexpr double tridiagonal_efficiency = 0.18;
+constexpr double bidiagonal_efficiency = 0.11;
+constexpr double reflector_efficiency = 0.3;
 
 double vector_efficiency(CpuMethod method, double of_qr_iteration) {
   return method == CpuMethod::qr_iteration ? of_qr_iteration : reflector_efficiency;
@@ -43,7 +43,7 @@ Cost cost_of(const gpu::EigenProblem& p, CpuMethod method) {
   const double of_vectors = vector_terms * static_cast<double>(vectors.cols) / n;
   return cost_of(p.a.precision,
                  {{reduction_terms * n * n * n, tridiagonal_efficiency},
-                  {of_vectors * n * n * n, vector_efficiency(method, 0.005)}},
+                  {of_vectors * n * n * n, vector_efficiency(method, 0.006)}},
                  reduction_terms + of_vectors, p.a.stored_bytes() + vectors.stored_bytes(), 3 * n);
 }
 
@@ -61,7 +61,7 @@ Cost cost_of(const gpu::SingularProblem& p, CpuMethod method, const HostView& b 
   }
   return cost_of(p.a.precision,
                  {{2 * reduction_terms * n * n * n, bidiagonal_efficiency},
-                  {of_vectors * n * n * n, vector_efficiency(method, 0.0015)},
+                  {of_vectors * n * n * n, vector_efficiency(method, 0.002)},
                   {reflections, reflector_efficiency}},
                  2 * reduction_terms + of_vectors,
                  p.a.stored_bytes() + p.u.stored_bytes() + p.vt.stored_bytes() + 2 * b.stored_bytes(), 6 * n);
