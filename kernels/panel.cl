@@ -18,7 +18,7 @@ INLINE bool blocks_stay(const Layout a, int block_rows) { return a.rows <= (long
 typedef uint4 Letter;
 
 INLINE volatile __global Letter* mailbox(STEPS, int step, int place) {
-  return (volatile __global Letter*)(control + MAILBOX_WORD) + (step & 1) * 256 * 129 + place;
+  return (volatile __global Letter*)(control + MAILBOX_WORD) + (place / 32 * 2 + (step & 1)) * 32 + place % 32;
 }
 
 INLINE void post(STEPS, int step, int place, uint3 words) {

@@ -8,7 +8,7 @@ Form best_form(const Stream& stream, const DeviceView& a, Index columns) {
   // Below these the split form's three extra launches cost more than it gains.
   constexpr Index least_depth = 256;
   constexpr double least_entries = 1 << 21;
-  constexpr double least_terms = 2e9;
+  constexpr double least_terms = 1e9;
   const Index parts = components(a.precision);
   const double entries = static_cast<double>(a.rows * parts) * columns;
   const bool large =

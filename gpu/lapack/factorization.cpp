@@ -101,9 +101,8 @@ void upload_and_factor(Session& session, const HostView& host, Factorization& fa
 }
 
 void launch_panel(Stream& stream, const DeviceView& panel, Index rows_per_block, const PanelLaunch& launch) {
-  constexpr Index mailbox_groups = 256;
   const Index blocks = ceil_div(panel.rows, rows_per_block);
-  const Index groups = std::min({blocks, mailbox_groups, 2 * stream.device().compute_units});
+  const Index groups = std::min(blocks, mailbox_groups(stream.device()));
   const bool together = blocks <= std::min(groups, stream.meeting_groups(panel.precision));
   const Index steps = panel.cols + 1;
   const Index first_stamp = stream.new_stamps(steps);

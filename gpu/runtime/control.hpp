@@ -10,12 +10,15 @@
 
 #include "gpu/runtime/errors.hpp"
 #include "gpu/runtime/opencl.hpp"
+#include "gpu/runtime/tuning.hpp"
 
 namespace hoist::gpu {
 
 class Control {
  public:
-  explicit Control(const cl::Context& context) {
+  Control(const cl::Context& context, const DeviceInfo& device) {
+    // Two sets of letters of 4 words (kernels/panel.cl): 256, and 128 more for each group.
+    const std::size_t mailbox_words = (256 + 128 * mailbox_groups(device)) * 2 * 4;
     std::vector<cl_uint> words(quiet_.size() + mailbox_words);
     std::ranges::copy(quiet_, words.begin());
     buffer_ =
@@ -43,9 +46,6 @@ class Control {
   bool groups_meet = true;  // until a barrier across work-groups has timed out
 
  private:
-  // Two sets of letters from 256 groups, up to 129 from each, of 4 words (kernels/panel.cl).
-  static constexpr std::size_t mailbox_words = 2 * 256 * 129 * 4;
-
   std::array<cl_uint, 64> quiet_{~cl_uint{0}};
   cl::Buffer buffer_;
   cl_uint armed_ = 0;

@@ -21,7 +21,7 @@ struct Device::State {
         main_queue(context, *device.handle),
         programs(context, device),
         pool(context, device.largest_allocation),
-        control(context),
+        control(context, info),
         main(main_queue, info, programs, pool, control),
         side(cl::CommandQueue(context, *device.handle), info, programs, pool, control),
         transfers(context, *device.handle, control, copy_threads) {}

@@ -7,7 +7,7 @@ namespace {
 
 constexpr Index upload_ring_bytes = 32 << 20;
 constexpr Index download_ring_bytes = 3 * largest_piece_bytes;
-constexpr Index piece_bytes = 2 << 20;
+constexpr Index piece_bytes = 4 << 20;
 // A piece of a transposed view is a strip of rows in memory, and short runs copy slowly.
 constexpr Index run_bytes = 4 << 10;
 constexpr std::size_t pieces_in_stage = 64;

@@ -44,6 +44,8 @@ inline Index cholesky_width(const Tuning& tuning) { return tuning.group_size / 4
 inline Index qr_rows(const Tuning& tuning, Precision precision) {
   return tuning.group_size / qr_width(tuning) * (precision == Precision::z ? 16 : 32);
 }
+// The most work-groups that a panel kernel has.
+inline Index mailbox_groups(const DeviceInfo& device) { return std::min<Index>(2 * device.compute_units, 256); }
 // Columns whose rows one work-group interchanges.
 inline constexpr Index swap_columns = 8;
 

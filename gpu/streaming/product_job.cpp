@@ -93,7 +93,7 @@ class ProductJob {
   void plan() {
     const Index k = p_.a.cols;
     depth_ = panel_depth(p_);
-    lead_ = best_lead(p_, width_, session_.main.tuning(p_.c.precision).flops_per_byte * (form_ == Form::split ? 2 : 1));
+    lead_ = best_lead(p_, width_, session_.main.tuning(p_.c.precision).flops_per_byte);
     const Index packed = lead_ < p_.c.cols ? bytes_of_packed_a() : 0;
     const bool resident =
         (packed > 0 || p_.a.mirrored()) &&

@@ -13,7 +13,7 @@ Index strip_width(const HostView& matrix, Index count) {
 
 Index solve_width(const HostView& b) {
   // Each strip repeats a chain of small launches as long as B is tall, so a tall B gets few strips.
-  return strip_width(b, std::clamp<Index>(6 * b.cols / std::max<Index>(b.rows, 1), 2, 24));
+  return strip_width(b, std::clamp<Index>(4 * b.cols / std::max<Index>(b.rows, 1), 2, 24));
 }
 
 Strips::Strips(Session& session, Range columns, Index width, const std::vector<Mirrored>& inputs) : session_(session) {
