@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 # What the command shares with hoist-helper.
 add_library(hoist_trials STATIC
   trials/arena.cpp trials/blas.cpp trials/fortran_call.cpp trials/linear_map.cpp trials/matrix.cpp trials/parallel.cpp
-  trials/qr.cpp trials/selection.cpp trials/solvers.cpp trials/spectral.cpp trials/trial.cpp system/child.cpp text.cpp)
+  trials/condition.cpp trials/qr.cpp trials/selection.cpp trials/solvers.cpp trials/spectral.cpp trials/trial.cpp system/child.cpp text.cpp)
 target_link_libraries(hoist_trials PUBLIC fmt::fmt-header-only Threads::Threads)
 add_subdirectory(helper)
 

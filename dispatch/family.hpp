@@ -21,10 +21,11 @@ struct Family {
 inline constexpr std::array families{
     Family{"product", "gemm symm hemm syrk herk syr2k her2k trmm gemmt", ""},
     Family{"vector", "gemv symv hemv", ""},
-    Family{"triangular", "trsm trtrs trtri", ""},
-    Family{"lu", "getrf getrs gesv getri", ""},
-    Family{"cholesky", "potrf potrs posv potri lauum", ""},
+    Family{"triangular", "trsm trtrs trtri trcon", ""},
+    Family{"lu", "getrf getrs gesv getri gecon", ""},
+    Family{"cholesky", "potrf potrs posv potri lauum pocon", ""},
     Family{"qr", "geqrf gelqf orgqr ungqr orglq unglq ormqr unmqr ormlq unmlq gels", ""},
+    Family{"reduction", "geqp3 gehrd", ""},
     Family{"svd", "gesdd gesvd gelsd", "geqrf gemv"},
     Family{"eigen", "syevd heevd syev heev syevr heevr", "geqrf gemv"},
 };

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "dispatch/call.hpp"
-#include "gpu/view.hpp"
+#include "gpu/streaming/condition_job.hpp"
 
 namespace hoist::dispatch {
 
@@ -32,5 +32,10 @@ Info offer_qr(Call& call, const HostView& a, const HostView& tau);
 Info offer_q(Call& call, const HostView& a, const HostView& tau);
 Info offer_q_product(Call& call, const HostView& vectors, const HostView& tau, bool adjoint, const HostView& c);
 Info offer_least_squares(Call& call, const HostView& a, bool adjoint, const HostView& b);
+
+// dispatch/whole.cpp. `order` is LAPACK's jpvt.
+Info offer_pivoted_qr(Call& call, const HostView& a, Integers order, const HostView& tau);
+Info offer_hessenberg(Call& call, const HostView& a, Range active, const HostView& tau);
+Info offer_condition(Call& call, gpu::ConditionProblem problem, const HostView& reciprocal);
 
 }  // namespace hoist::dispatch

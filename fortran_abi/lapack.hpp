@@ -141,4 +141,53 @@ inline bool gels(Reader& reader, Transpose op, M m, N n, Nrhs nrhs, Array a, Int
                                        is_adjoint(reader, op) != wide, b.matrix(tall.rows, nrhs, ldb)));
 }
 
+inline bool geqp3(Reader& reader, M m, N n, Array a, Integer lda, IntegerArray order, Array tau, Array work,
+                  Integer lwork, IntegerArray info) {
+  const Workspace workspace(reader, work, lwork, (is_complex(reader.precision) ? 1 : 3) * n + 1);
+  return workspace.report(offer_lapack(reader, info, dispatch::offer_pivoted_qr, a.matrix(m, n, lda), order,
+                                       tau.vector(std::min<Index>(m, n))));
+}
+
+inline bool complex_geqp3(Reader& reader, M m, N n, Array a, Integer lda, IntegerArray order, Array tau, Array work,
+                          Integer lwork, Array, IntegerArray info) {
+  return geqp3(reader, m, n, a, lda, order, tau, work, lwork, info);
+}
+
+inline bool gehrd(Reader& reader, N n, Integer first, Integer last, Array a, Integer lda, Array tau, Array work,
+                  Integer lwork, IntegerArray info) {
+  reader.require(1 <= first && first <= last && last <= n);
+  const Workspace workspace(reader, work, lwork, n);
+  return workspace.report(offer_lapack(reader, info, dispatch::offer_hessenberg, a.matrix(n, n, lda),
+                                       Range{first - 1, last}, tau.vector(n - 1)));
+}
+
+// Flag clears the bit that makes a letter lower case, also in the digit.
+struct Norm : Flag<0, 'O', 'I', '1' & ~0x20> {
+  using Flag::Flag;
+  HostView operator()(const HostView& v) const { return letter == 'I' ? v.adjoint() : v; }
+};
+
+using ConditionKind = gpu::ConditionProblem::Kind;
+
+inline bool offer_condition(Reader& reader, const gpu::ConditionProblem& problem, Array rcond, IntegerArray info) {
+  reader.require(problem.norm.value_or(1) > 0);
+  return offer_lapack(reader, info, dispatch::offer_condition, problem, rcond.real_vector(1));
+}
+
+inline bool gecon(Reader& reader, Norm norm, N n, Array a, Integer lda, RealFactor anorm, Array rcond, Array, Array,
+                  IntegerArray info) {
+  return offer_condition(reader, {ConditionKind::lu, norm(a.matrix(n, n, lda)), anorm.value.real()}, rcond, info);
+}
+
+inline bool pocon(Reader& reader, Uplo uplo, N n, Array a, Integer lda, RealFactor anorm, Array rcond, Array, Array,
+                  IntegerArray info) {
+  return offer_condition(reader, {ConditionKind::cholesky, lower_triangle(a, n, lda, uplo), anorm.value.real()}, rcond, info);
+}
+
+inline bool trcon(Reader& reader, Norm norm, Uplo uplo, Diag diag, N n, Array a, Integer lda, Array rcond, Array, Array,
+                  IntegerArray info) {
+  return offer_condition(reader, {ConditionKind::triangle, norm(a.matrix(n, n, lda).triangle(uplo.part(), diag.kind()))},
+                         rcond, info);
+}
+
 }  // namespace hoist::abi

@@ -37,3 +37,11 @@ KERNEL largest(MATRIX(a), __global Real* results) {
   for (int other = 1; other < GROUP; ++other) own = fmax(own, found[other]);
   results[get_group_id(0)] = own;
 }
+
+// C = |A|, entry by entry.
+KERNEL absolute(MATRIX(a), MATRIX(c)) {
+  long i, j;
+  if (!own_entry(c, &i, &j)) return;
+  const T entry = element(PASS(a), i, j);
+  store(PASS(c), i, j, make(IS_COMPLEX ? hypot(real_part(entry), imag_part(entry)) : abs1(entry), 0));
+}

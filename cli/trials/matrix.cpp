@@ -38,6 +38,7 @@ void Matrix::generate() const {
   // Random entries of this size give a spectral norm near 1/2 at every order, against a diagonal of 1 to 2.
   const bool dominant = fill == Fill::dominant || fill == Fill::definite;
   const double scale = dominant ? 1 / (3 * std::sqrt(static_cast<double>(std::max(rows, cols)))) : 1;
+  if (fill == Fill::zero) return static_cast<void>(std::memset(data, 0, bytes()));
   const auto fill_parts = is_double(precision) ? fill_uniform<double> : fill_uniform<float>;
   fill_parts(data, ld * cols * components(precision), seed, scale);
   if (fill == Fill::random) return;

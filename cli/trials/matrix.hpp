@@ -15,6 +15,7 @@ enum class Fill {
   hermitian,  // the same with a real diagonal
   dominant,   // a diagonal that outweighs the rest: the matrix and its triangles, unit or not, are well conditioned
   definite,   // the same with a positive diagonal
+  zero,
 };
 
 // The entries (i, j) with first <= j - i <= last.

@@ -111,6 +111,37 @@ double gelsd(Trial& trial, const Case& call) {
   return least_squares_residual(trial, dense(trial.original(a)), b);
 }
 
+double geqp3(Trial& trial, const Case& call) {
+  const Matrix a = trial.updated(call.m, call.n);
+  const Matrix tau = trial.output(std::min(call.m, call.n), 1);
+  const Matrix marks = trial.zeroed_integers(call.n);
+  trial.run(reflector_flops(call.m, call.n, tau.rows),
+            {call.m, call.n, a, Array(marks), Array(tau), Workspace{}, trial.if_complex(trial.scratch(2 * call.n)), Info{}});
+  // The same order as a run of interchanges. A column that has been moved is found by following them.
+  std::vector<int> swaps(call.n);
+  for (Index j = 0; j < call.n; ++j) {
+    std::memcpy(&swaps[j], marks.data + j * sizeof(int), sizeof(int));
+    for (Index steps = 0; swaps[j] >= 1 && swaps[j] <= j && steps < j; ++steps) swaps[j] = swaps[swaps[j] - 1];
+  }
+  return trial.residual(dense(trial.original(a)) * permutation(call.n, swaps), reflectors(a, tau, false) * triangle(a, 'U'));
+}
+
+double gehrd(Trial& trial, const Case& call) {
+  const Index n = call.n;
+  const Matrix a = trial.updated(n, n);
+  const Matrix tau = trial.output(n - 1, 1);
+  trial.run(10 * volume(n, n, n) / 3, {n, Index{1}, n, a, Array(tau), Workspace{}, Info{}});
+  // As a QR factorisation's reflectors they start a column later, behind one that is the identity.
+  const Matrix vectors = trial.original(a);
+  const Matrix scalars = trial.original(vectors.corner(n, 1));
+  for (Index j = 0; j < n; ++j) {
+    scalars.set(j, 0, j > 0 ? tau.at(j - 1) : 0);
+    for (Index i = j + 1; j > 0 && i < n; ++i) vectors.set(i, j, a.at(i, j - 1));
+  }
+  const LinearMap q = reflectors(vectors, scalars, false);
+  return trial.residual(dense(trial.original(a)) * q, q * band(a, {.first = -1}));
+}
+
 constexpr Routine routines[] = {
     {"qr", "geqrf", "geqrf", "", "mn", factor<false>},
     {"qr", "orgqr", "ungqr", "", "mnk", generate<false>, fit_generate<false>},
@@ -119,6 +150,8 @@ constexpr Routine routines[] = {
     {"qr", "orglq", "unglq", "", "mnk", generate<true>, fit_generate<true>},
     {"qr", "ormlq", "unmlq", "LR NC", "mnk", apply<true>, fit_apply},
     {"qr", "gels", "gels", "NC", "mnr", gels},
+    {"reduction", "geqp3", "geqp3", "", "mn", geqp3},
+    {"reduction", "gehrd", "gehrd", "", "n", gehrd},
     {"svd", "gelsd", "gelsd", "", "mnr", gelsd},
 };
 

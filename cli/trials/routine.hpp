@@ -51,6 +51,7 @@ struct Case {
 
 std::span<const Routine> blas_routines();
 std::span<const Routine> solver_routines();
+std::span<const Routine> condition_routines();
 std::span<const Routine> qr_routines();
 std::span<const Routine> spectral_routines();
 

@@ -50,6 +50,8 @@ class Trial {
   // The same for one that it does not read.
   Matrix output(Index rows, Index cols, Band written = {});
   Matrix real_output(Index rows);
+  // 32-bit integers that are zero before each call.
+  Matrix zeroed_integers(Index count) { return add(Precision::s, count, 1, Fill::zero, {}, true); }
   Array scratch(Index reals);
   // An argument that only the complex form has.
   Argument if_complex(const Argument& argument) const { return is_complex(case_.precision) ? argument : Omitted{}; }

@@ -20,6 +20,9 @@ inline void scale(Stream& stream, Scalar factor, const DeviceView& c) {
   if (factor != 1.0) combine(stream, 0, c, 0, 0, factor, c);
 }
 
+// C = |A|, entry by entry. C may be A without its structure.
+void absolute(Stream& stream, const DeviceView& a, const DeviceView& c);
+
 void fill(Stream& stream, Scalar off_diagonal, Scalar diagonal, const DeviceView& c);
 
 }  // namespace hoist::gpu

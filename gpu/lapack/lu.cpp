@@ -52,12 +52,16 @@ void Lu::apply(Stream& stream, Range factored, Range columns) {
 
 void Lu::settle(Stream& stream, Range block) { swap_rows(stream, a_.col_block({0, block.begin}), pivots_, block); }
 
-void solve_with_lu(Stream& stream, const DeviceView& factors, const DeviceView& pivots, const DeviceView& b) {
+void solve_with_triangles(Stream& stream, const DeviceView& factors, const DeviceView& b) {
   const bool transposed = factors.by_rows;
-  if (!transposed) swap_rows(stream, b, pivots, {0, b.rows});
   solve(stream, factors.triangle(Part::lower, transposed ? Diagonal::stored : Diagonal::unit), b);
   solve(stream, factors.triangle(Part::upper, transposed ? Diagonal::unit : Diagonal::stored), b);
-  if (transposed) swap_rows(stream, b, pivots, {0, b.rows}, true);
+}
+
+void solve_with_lu(Stream& stream, const DeviceView& factors, const DeviceView& pivots, const DeviceView& b) {
+  if (!factors.by_rows) swap_rows(stream, b, pivots, {0, b.rows});
+  solve_with_triangles(stream, factors, b);
+  if (factors.by_rows) swap_rows(stream, b, pivots, {0, b.rows}, true);
 }
 
 void invert_with_lu(Stream& stream, const DeviceView& factors, const DeviceView& pivots, const DeviceView& x) {

@@ -29,6 +29,9 @@ class Lu : public Factorization {
 // B = inverse(A) B, from A's factors. If `factors` is transposed, so is the A that they stand for.
 void solve_with_lu(Stream& stream, const DeviceView& factors, const DeviceView& pivots, const DeviceView& b);
 
+// The same without the interchanges.
+void solve_with_triangles(Stream& stream, const DeviceView& factors, const DeviceView& b);
+
 // X = inverse(A), from A's factors.
 void invert_with_lu(Stream& stream, const DeviceView& factors, const DeviceView& pivots, const DeviceView& x);
 

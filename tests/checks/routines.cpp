@@ -182,6 +182,7 @@ Output check_lapack(const Lapack& lapack, const std::string& routine, Shape shap
 
 Output check_routine(Precision p, const std::string& routine, Shape shape) {
   if (is_among(lapack_routines(), routine)) return check_lapack(random_lapack(p), routine, shape);
+  if (is_among(whole_routines(), routine)) return check_whole(random_lapack(p), routine, shape);
   Level3 call = random_level3(p, routine, shape.m, shape.n, shape.k);
   call.beta = -0.5;  // so that a part which is computed twice shows
   // The smaller dimension is the square operand's, so that a long shape stays cheap.

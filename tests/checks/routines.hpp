@@ -23,6 +23,12 @@ Lapack random_lapack(Precision p);
 Output check_lapack(const Lapack& lapack, const std::string& routine, Shape shape);
 Output check_routine(Precision p, const std::string& routine, Shape shape);
 
+// The routines that are never split, and so go to the CPU whole if the device cannot do them.
+Words whole_routines();
+Output check_whole(const Lapack& lapack, const std::string& routine, Shape shape);
+Output check_pivoted_qr(const Lapack& lapack, const Dense& a);
+Output check_hessenberg(const Lapack& lapack, int n, int first, int last);
+
 // Factorisations that must report this column, counted from 0, although a later one fails too.
 void check_singular_lu(Precision p, int m, int n, int column);
 void check_indefinite_cholesky(Precision p, char uplo, int n, int column);

@@ -22,6 +22,7 @@ struct Problem {
 std::vector<Problem> small_problems(Precision p) {
   Words routines = lapack_routines();
   routines.insert(routines.end(), {"gemm", "symm", "syr2k", "syrk", "trmm", "trsm"});
+  for (const std::string& routine : whole_routines()) routines.push_back(routine);
   std::vector<Problem> problems;
   for (std::size_t i = 0; i < routines.size(); ++i) {
     if (exhaustive() || precisions[i % precisions.size()].letter == p.letter)
@@ -136,6 +137,7 @@ TEST(a_factorisation_that_fails_during_its_download_is_finished) {
                         {{'z'}, "getrf", {20, 40000, 1}},
                         {{'z'}, "geqrf", {40000, 20, 1}},
                         {{'z'}, "gelqf", {40000, 20, 1}},
+ {{'z'}, "geqp3", {40000, 20, 1}},
                         {{'z'}, "geqrf", {20, 40000, 1}},
                         {{'d'}, "potrf", {1300, 1300, 1}},
                         {{'z'}, "potrf", {800, 800, 1}}});

@@ -157,13 +157,15 @@ void judge_lapack(Precision p, const Words& paths, const std::vector<double>& qu
   judge(p, text("xlintst%c", p.letter), input, families);
 }
 
-TEST_EACH_PRECISION(lapack_ge) { judge_lapack(p, {"GE"}, {0, 1, 35}, {"getrf", "getrs", "gesv", "getri"}); }
+TEST_EACH_PRECISION(lapack_ge) { judge_lapack(p, {"GE"}, {0, 1, 35}, {"getrf", "getrs", "gesv", "getri", "gecon"}); }
 
-TEST_EACH_PRECISION(lapack_po) { judge_lapack(p, {"PO"}, {0, 1, 35}, {"potrf", "potrs", "posv", "potri"}); }
+TEST_EACH_PRECISION(lapack_po) { judge_lapack(p, {"PO"}, {0, 1, 35}, {"potrf", "potrs", "posv", "potri", "pocon"}); }
 
-TEST_EACH_PRECISION(lapack_tr) { judge_lapack(p, {"TR"}, {0, 1, 35}, {"trtrs", "trtri"}); }
+TEST_EACH_PRECISION(lapack_tr) { judge_lapack(p, {"TR"}, {0, 1, 35}, {"trtrs", "trtri", "trcon"}); }
 
 TEST_EACH_PRECISION(lapack_qr) { judge_lapack(p, {"QR"}, {0, 3, 35}, {"geqrf", "orgqr", "ormqr"}); }
+
+TEST_EACH_PRECISION(lapack_qp) { judge_lapack(p, {"QP"}, {0, 3, 35}, {"geqp3"}); }
 
 TEST_EACH_PRECISION(lapack_lq) { judge_lapack(p, {"LQ"}, {0, 3, 35}, {"gelqf", "orglq", "ormlq"}); }
 
