@@ -55,7 +55,8 @@ Output check_pivoted_qr(const Lapack& lapack, const Dense& a) {
     long double squares = 0;
     for (int i = std::min(j, m - 1); i >= 0; --i) {
       squares += std::norm(Wide(qr.a(i, j)));
-      CHECK(std::sqrt(squares) <= std::abs(Wide(qr.a(i, i))) * (1 + std::sqrt(p.epsilon())), "column %d beats pivot %d", j, i);
+      CHECK(std::sqrt(squares) <= std::abs(Wide(qr.a(i, i))) * (1 + std::sqrt(p.epsilon())), "column %d beats pivot %d",
+            j, i);
     }
   }
   return qr;
@@ -76,7 +77,7 @@ Output check_hessenberg(const Lapack& lapack, int n, int first, int last) {
   const Lapack openblas{.p = p, .library = Library::openblas};
   const Matrix vectors = openblas.store(output.a);
   const Matrix scalars = openblas.store(output.tau);
-  openblas.call_with_workspace("orghr", {n, first, last, vectors, vectors.ld(), scalars}, n);
+  openblas.call_with_workspace("orghr", {n, first, last, vectors, vectors.ld(), scalars}, last - first);
   const Dense q = vectors.read();
   Dense h = output.a;
   for (int j = 0; j < n; ++j) {
@@ -98,11 +99,14 @@ Output check_whole(const Lapack& lapack, const std::string& routine, Shape shape
   const char norm = pick({'1', 'O', 'I'});
   const char uplo = pick({'L', 'U'});
   const char diag = routine == "trcon" ? pick({'N', 'U'}) : 'N';
-  const Arguments flags = routine == "gecon" ? Arguments{norm} : routine == "pocon" ? Arguments{uplo} : Arguments{norm, uplo, diag};
+  const Arguments flags = routine == "gecon"   ? Arguments{norm}
+                          : routine == "pocon" ? Arguments{uplo}
+                                               : Arguments{norm, uplo, diag};
   const Part part = routine == "gecon" ? Part::all : triangle_part(uplo, diag);
   const double ours = reciprocal_condition(lapack, routine, flags, a, part);
   const double theirs = reciprocal_condition({.p = lapack.p, .library = Library::openblas}, routine, flags, a, part);
-  CHECK(std::abs(ours - theirs) <= 30 * n * lapack.p.epsilon() * theirs, "rcond is %g, and OpenBLAS's %g", ours, theirs);
+  CHECK(std::abs(ours - theirs) <= 30 * n * lapack.p.epsilon() * theirs, "rcond is %g, and OpenBLAS's %g", ours,
+        theirs);
   return {0, Dense(1, 1, ours)};
 }
 
