@@ -9,6 +9,7 @@
 #include "cli/device/doctor.hpp"
 #include "cli/device/tune.hpp"
 #include "cli/run.hpp"
+#include "cli/system/interruption.hpp"
 #include "cli/system/progress.hpp"
 #include "cli/text.hpp"
 
@@ -226,6 +227,7 @@ Exit status: 0 success, 1 a wrong result or another failure, 2 bad usage, 3 no d
   if (*runs) return run(run_options);
   if (*doctors) return doctor(doctor_options);
   if (*tunes) return tune(tune_options);
+  defer_signals();
   if (*checks) return check(check_options);
   if (*benches) return bench(bench_options);
   std::fputs(app.help().c_str(), stderr);
@@ -241,6 +243,7 @@ int main(int argc, char** argv) {
     return run_command(argc, argv);
   } catch (const std::exception& error) {
     erase_progress();
+    obey_deferred_signal();
     std::fprintf(stderr, "hoist: %s\n", printable(error.what()).c_str());
     if (dynamic_cast<const NoDevice*>(&error) != nullptr) return no_device;
     return dynamic_cast<const UsageError*>(&error) != nullptr ? bad_usage : failure;

@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "cli/system/clock.hpp"
+#include "cli/system/interruption.hpp"
 
 namespace hoist::cli {
 
@@ -57,7 +58,10 @@ void Child::send_bytes(const void* data, std::size_t size) const { ::send(socket
 void Child::receive_bytes(void* data, std::size_t size, double seconds) {
   const Stopwatch watch;
   constexpr int tick_milliseconds = 100;
-  for (pollfd link{socket_, POLLIN}; poll(&link, 1, process_ == 0 ? -1 : tick_milliseconds) <= 0;) {
+  for (pollfd link{socket_, POLLIN};;) {
+    const bool is_ready = poll(&link, 1, process_ == 0 ? -1 : tick_milliseconds) > 0;
+    if (interruption != 0) throw std::runtime_error("interrupted");
+    if (is_ready) break;
     if (seconds > 0 && watch.seconds() > seconds) {
       stop();
       throw ChildLost(fmt::format("gave no answer in {:.3g} s", seconds));

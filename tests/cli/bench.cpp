@@ -50,6 +50,19 @@ TEST(bench_outlives_a_wrong_crashing_hanging_or_incomplete_library) {
   expect_text(outcome.out, {"Floating point exception", "no answer in 3 s"});
 }
 
+TEST(bench_leaves_no_files_when_it_is_interrupted) {
+  const std::string script = R"(
+    mkfifo rows
+    mkdir temporary
+    TMPDIR=temporary "$1" bench zgemm -s 4 -a "$2" > rows &
+    exec < rows
+    grep -m 1 hoist
+    kill -TERM $!
+    wait $! || echo "status $?"
+    rmdir temporary)";
+  expect_text(expect_success(shell(script, {tree_file("bin/hoist"), faulty_library()}, no_device)).out, {"status 143"});
+}
+
 TEST(bench_reads_names_flags_and_sizes_in_any_ordinary_spelling) {
   const auto expect_cases = [](Words arguments, const std::string& expected) {
     arguments.insert(arguments.begin(), {"bench", "--json", "-r", "1"});
