@@ -114,8 +114,10 @@ class Search {
     tried_.push_back(tuning);
     Attempt attempt{precision_, tuning, "no gain", measure(tuning)};
     bool wins = gains(attempt.verdict, best_.verdict, goal);
-    if (wins && !best_.verdict.failure) {  // Again side by side, in case the machine was busy before.
-      best_.verdict = measure(best_.tuning);
+    if (wins && !best_.verdict.failure) {
+      // A busy machine only ever slows a run, so the holder keeps its best speed and the challenger has to win twice.
+      double& held = best_.verdict.speeds.*goal;
+      held = std::max(held, measure(best_.tuning).speeds.*goal);
       attempt.verdict = measure(tuning);
       wins = gains(attempt.verdict, best_.verdict, goal);
     }
