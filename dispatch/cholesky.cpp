@@ -1,4 +1,5 @@
 #include "dispatch/lapack_piece.hpp"
+#include "dispatch/settings.hpp"
 
 namespace hoist::dispatch {
 namespace {
@@ -37,10 +38,29 @@ void solve_in_steps(Call& call, const HostView& l, const HostView& b) {
   carry_out(call, Solve{1, l.adjoint(), b});
 }
 
+// Programs try Cholesky to learn whether a matrix is definite. Most that are not fail within a few columns, which the
+// CPU finds out sooner than the device could receive them.
+bool fails_early(const Call& call, const HostView& a) {
+  constexpr Index columns = 32;
+  if (settings().threshold || a.cols < 8 * columns) return false;
+  std::array<Scalar, columns * columns> copy;
+  const HostView corner = (a.by_rows ? a.transposed() : a).block({0, columns});
+  const HostView to =
+      HostView::column_major(reinterpret_cast<std::byte*>(copy.data()), a.precision, columns, columns, columns);
+  for (Index j = 0; j < columns; ++j) {
+    const Range rows = corner.stored_rows({j, j + 1});
+    std::memcpy(address_of(to, rows.begin, j), address_of(corner, rows.begin, j), rows.size() * size_of(a.precision));
+  }
+  Index info = 0;
+  call.cpu.call(a.precision, "potrf", {uplo_of(a), columns, data_of(to), columns, &info});
+  return info != 0;
+}
+
 }  // namespace
 
 Info offer_cholesky(Call& call, const HostView& a, const HostView& b) {
   if (a.empty() || !admit(call, factor_cost(a, b))) return std::nullopt;
+  if (fails_early(call, a)) return leave_to_cpu(call);
   const Attempt tried(call, factor_cost(a, b), {a, b}, gpu::factor_cholesky_and_solve);
   const bool factor_may_fit = tried.outcome == Outcome::too_large && tried.a_columns == 0 && !b.empty();
   const Index info = factor_may_fit ? factor(call, a) : finish_factor(call, a, tried);
