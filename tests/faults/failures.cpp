@@ -137,7 +137,7 @@ TEST(a_factorisation_that_fails_during_its_download_is_finished) {
                         {{'z'}, "getrf", {20, 40000, 1}},
                         {{'z'}, "geqrf", {40000, 20, 1}},
                         {{'z'}, "gelqf", {40000, 20, 1}},
- {{'z'}, "geqp3", {40000, 20, 1}},
+                        {{'z'}, "geqp3", {40000, 20, 1}},
                         {{'z'}, "geqrf", {20, 40000, 1}},
                         {{'d'}, "potrf", {1300, 1300, 1}},
                         {{'z'}, "potrf", {800, 800, 1}}});
