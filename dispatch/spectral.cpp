@@ -102,7 +102,7 @@ using Views = std::initializer_list<HostView>;
 template <class Problem>
 Info carry_out(Call& call, const Cost& cost, const Problem& problem, Views inputs, Views outputs,
                const HostView& values, gpu::SpectralResult& result) {
-  if (admit(call, cost, std::ranges::max(outputs, {}, &HostView::rows))) {
+  if (admit(call, cost, *std::ranges::max_element(outputs, {}, &HostView::rows))) {
     if (attempt(call, cost, problem, result, gpu::run_job) == Outcome::done) {
       for (Index i = 0; i < std::ssize(result.values); ++i) {
         store_scalar(values.precision, result.values[i], address_of(values, i));
