@@ -47,7 +47,8 @@ Info offer_hessenberg(Call& call, const HostView& a, Range active, const HostVie
   if (active.size() < 2) return std::nullopt;
   const double terms = 5.0 / 3 * std::pow(active.size(), 2) * static_cast<double>(a.rows);
   const Cost cost = lapack_cost(a.precision, terms, 5.0 / 3, 3.0 * a.bytes(), 8.0 * active.size(), 2 * cpu_efficiency);
-  return run_whole(call, cost, gpu::HessenbergProblem{a, active, tau}, gpu::reduce_to_hessenberg) ? Info(0) : std::nullopt;
+  return run_whole(call, cost, gpu::HessenbergProblem{a, active, tau}, gpu::reduce_to_hessenberg) ? Info(0)
+                                                                                                  : std::nullopt;
 }
 
 Info offer_condition(Call& call, gpu::ConditionProblem problem, const HostView& reciprocal) {

@@ -181,13 +181,14 @@ inline bool gecon(Reader& reader, Norm norm, N n, Array a, Integer lda, RealFact
 
 inline bool pocon(Reader& reader, Uplo uplo, N n, Array a, Integer lda, RealFactor anorm, Array rcond, Array, Array,
                   IntegerArray info) {
-  return offer_condition(reader, {ConditionKind::cholesky, lower_triangle(a, n, lda, uplo), anorm.value.real()}, rcond, info);
+  return offer_condition(reader, {ConditionKind::cholesky, lower_triangle(a, n, lda, uplo), anorm.value.real()}, rcond,
+                         info);
 }
 
 inline bool trcon(Reader& reader, Norm norm, Uplo uplo, Diag diag, N n, Array a, Integer lda, Array rcond, Array, Array,
                   IntegerArray info) {
-  return offer_condition(reader, {ConditionKind::triangle, norm(a.matrix(n, n, lda).triangle(uplo.part(), diag.kind()))},
-                         rcond, info);
+  return offer_condition(
+      reader, {ConditionKind::triangle, norm(a.matrix(n, n, lda).triangle(uplo.part(), diag.kind()))}, rcond, info);
 }
 
 }  // namespace hoist::abi

@@ -14,7 +14,8 @@ INLINE Real4 group_highest(Real key, int index, __local Real4* shared) {
     publish(best, shared);
     for (int k = 0; k < (round == 0 ? 16 : GROUP / 16); ++k) {
       const Real4 other = shared[round == 0 ? (item_id() & -16) + k : 16 * k];
-      if (other.x > best.x || (other.x == best.x && (other.y != best.y ? other.y < best.y : other.z < best.z))) best = other;
+      if (other.x > best.x || (other.x == best.x && (other.y != best.y ? other.y < best.y : other.z < best.z)))
+        best = other;
     }
   }
   return best;
@@ -27,8 +28,8 @@ INLINE T group_total(T value, __local Real4* shared) {
 
 // One work-group reflects A(first_row:, col) onto its first entry, and also gives the whole vector in `v`.
 // If there are `norms`, the column of the largest from `col` on is first swapped in, and its number noted.
-KERNEL make_reflector(MATRIX(a), const long first_row, const long col, MATRIX(v), MATRIX(tau),
-                      MATRIX_OF(Real, norms), __global int* swaps) {
+KERNEL make_reflector(MATRIX(a), const long first_row, const long col, MATRIX(v), MATRIX(tau), MATRIX_OF(Real, norms),
+                      __global int* swaps) {
   __local Real4 shared[GROUP];
   Real highest = -1;
   int chosen = col;

@@ -16,64 +16,69 @@ INLINE T quotient(T y, T d, T reciprocal) {
 // NaN, which sends `quotient` the slow way, if it is not safe.
 INLINE T reciprocal_of(T d) { return largest_part(d) < REAL_EPSILON / REAL_MIN ? divide(ONE, d) : make(NAN, 0); }
 
-INLINE void load_factors(MATRIX(l), int row, int top, T factors[STEP]) {
-  const int count = row < l.rows ? row - top : 0;
-  UNROLL for (int k = 0; k < STEP; ++k) factors[k] = k < count ? load(PASS(l), row, top + k) : ZERO;
+#define CORNER_LOADS (STEP * STEP / GROUP)
+
+// This work-item's share of the STEP by STEP block on the diagonal at `top`, below that diagonal.
+INLINE void load_corner(MATRIX(l), int top, T entries[CORNER_LOADS]) {
+  UNROLL for (int e = 0; e < CORNER_LOADS; ++e) {
+    const int i = (e * GROUP + item_id()) % STEP, k = (e * GROUP + item_id()) / STEP;
+    entries[e] = i > k && top + i < l.rows ? load(PASS(l), top + i, top + k) : ZERO;
+  }
 }
 
 // Solves L X = B in place, for L of at most SUBSTITUTION_ROWS rows. A work-group takes SUBSTITUTION_COLUMNS columns,
-// and a work-item keeps part of one row. STEP rows at a time go to local memory, where one work-item a column solves
-// them; then all work-items take their share out of the rows below.
+// and a work-item keeps part of one row. STEP rows at a time go to local memory and are solved there, one entry for
+// each work-item; then all work-items take their share out of the rows below.
 KERNEL substitute(MATRIX(l), MATRIX(b)) {
-  __local T corner[STEP][STEP + 2] __attribute__((aligned(16)));  // by columns, each followed by its 1 / diagonal
+  __local T corner[STEP * STEP];  // by columns
+  __local T diagonal[SUBSTITUTION_ROWS], reciprocal[SUBSTITUTION_ROWS];
   __local T solved[2][STEP][SUBSTITUTION_COLUMNS + 2] __attribute__((aligned(16)));
   const int row = item_id() % SUBSTITUTION_ROWS, first = item_id() / SUBSTITUTION_ROWS * ITEM_COLUMNS;
+  const int step_row = item_id() / SUBSTITUTION_COLUMNS, step_col = item_id() % SUBSTITUTION_COLUMNS;
   const long col = get_group_id(0) * SUBSTITUTION_COLUMNS + first;
-  const int rows = l.rows;
+  const int rows = l.rows, cols = row < rows ? min(b.cols - col, (long)ITEM_COLUMNS) : 0;
 
-  T x[ITEM_COLUMNS], factors[STEP];
-  UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) x[j] =
-      row < rows && col + j < b.cols ? load(PASS(b), row, col + j) : ZERO;
-  load_factors(PASS(l), row, 0, factors);
-  const T diagonal = row < rows ? element(PASS(l), row, row) : ONE;
-  const T reciprocal = reciprocal_of(diagonal);
+  T x[ITEM_COLUMNS], next_corner[CORNER_LOADS];
+  UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) x[j] = j < cols ? load(PASS(b), row, col + j) : ZERO;
+  load_corner(PASS(l), 0, next_corner);
+  if (first == 0) {
+    diagonal[row] = row < rows ? element(PASS(l), row, row) : ONE;
+    reciprocal[row] = reciprocal_of(diagonal[row]);
+  }
 
   for (int top = 0; top < rows; top += STEP) {
     __local T(*block)[SUBSTITUTION_COLUMNS + 2] = solved[top / STEP % 2];
-    const bool in_step = row >= top && row < top + STEP;
+    const bool in_step = row >= top && row < top + STEP, below = row >= top + STEP && row < rows;
     if (in_step) {
       UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) block[row - top][first + j] = x[j];
     }
-    if (in_step && first == 0) {
-      UNROLL for (int k = 0; k < STEP; ++k) corner[k][row - top] = k == row - top ? diagonal : factors[k];
-      corner[row - top][STEP] = reciprocal;
-    }
-    T next_factors[STEP];
-    load_factors(PASS(l), row, top + STEP, next_factors);
+    UNROLL for (int e = 0; e < CORNER_LOADS; ++e) corner[e * GROUP + item_id()] = next_corner[e];
+    load_corner(PASS(l), top + STEP, next_corner);
+    T factors[STEP];
+    const __global T* factor = &AT(l, row, top);
+    UNROLL for (int k = 0; k < STEP; ++k, factor += l.col_stride) factors[k] = below ? *factor : ZERO;
     sync_local();
 
-    if (item_id() < SUBSTITUTION_COLUMNS) {
-      T y[STEP];
-      UNROLL for (int k = 0; k < STEP; ++k) y[k] = block[k][item_id()];
-      UNROLL for (int k = 0; k < STEP; ++k) {
-        if (l.diagonal != DIAGONAL_UNIT) y[k] = quotient(y[k], corner[k][k], corner[k][STEP]);
-        UNROLL for (int i = 0; i < STEP; ++i) y[i] = i > k ? times_plus(-corner[k][i], y[k], y[i]) : y[i];
-      }
-      UNROLL for (int k = 0; k < STEP; ++k) block[k][item_id()] = y[k];
+    const T d = diagonal[top + step_row], inverse = reciprocal[top + step_row];
+    T y = block[step_row][step_col];
+    ROLLED for (int k = 0; k < STEP; ++k) {
+      const T entry = corner[k * STEP + step_row];
+      if (step_row == k) block[k][step_col] = l.diagonal == DIAGONAL_UNIT ? y : quotient(y, d, inverse);
+      sync_local();
+      y = times_plus(-entry, block[k][step_col], y);
     }
-    sync_local();
 
     if (in_step) {
       UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) x[j] = block[row - top][first + j];
-    } else if (row > top && row < rows) {
+    } else if (below) {
       UNROLL for (int k = 0; k < STEP; ++k) {
-        UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) x[j] = times_plus(-factors[k], block[k][first + j], x[j]);
+        const T minus = -(l.conjugate ? conjugate(factors[k]) : factors[k]);
+        UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) x[j] = times_plus(minus, block[k][first + j], x[j]);
       }
     }
-    UNROLL for (int k = 0; k < STEP; ++k) factors[k] = next_factors[k];
   }
 
   UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) {
-    if (row < rows && col + j < b.cols) store(PASS(b), row, col + j, x[j]);
+    if (j < cols) store(PASS(b), row, col + j, x[j]);
   }
 }

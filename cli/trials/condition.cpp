@@ -36,7 +36,8 @@ double judge(Trial& trial, Arguments arguments, Index n, double norm, const Vect
   const Matrix reciprocal = trial.real_output(1);
   arguments.insert(arguments.end(), {Array(reciprocal), trial.scratch(4 * n), trial.scratch(2 * n), Info{}});
   trial.run(10 * volume(n, n, 1), arguments);
-  return trial.in_units(std::abs(static_cast<double>(reciprocal.at(0).real() * norm * std::ranges::max(sums_of_inverse) - 1)));
+  return trial.in_units(
+      std::abs(static_cast<double>(reciprocal.at(0).real() * norm * std::ranges::max(sums_of_inverse) - 1)));
 }
 
 double gecon(Trial& trial, const Case& call) {

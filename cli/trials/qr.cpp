@@ -115,15 +115,16 @@ double geqp3(Trial& trial, const Case& call) {
   const Matrix a = trial.updated(call.m, call.n);
   const Matrix tau = trial.output(std::min(call.m, call.n), 1);
   const Matrix marks = trial.zeroed_integers(call.n);
-  trial.run(reflector_flops(call.m, call.n, tau.rows),
-            {call.m, call.n, a, Array(marks), Array(tau), Workspace{}, trial.if_complex(trial.scratch(2 * call.n)), Info{}});
+  trial.run(reflector_flops(call.m, call.n, tau.rows), {call.m, call.n, a, Array(marks), Array(tau), Workspace{},
+                                                        trial.if_complex(trial.scratch(2 * call.n)), Info{}});
   // The same order as a run of interchanges. A column that has been moved is found by following them.
   std::vector<int> swaps(call.n);
   for (Index j = 0; j < call.n; ++j) {
     std::memcpy(&swaps[j], marks.data + j * sizeof(int), sizeof(int));
     for (Index steps = 0; swaps[j] >= 1 && swaps[j] <= j && steps < j; ++steps) swaps[j] = swaps[swaps[j] - 1];
   }
-  return trial.residual(dense(trial.original(a)) * permutation(call.n, swaps), reflectors(a, tau, false) * triangle(a, 'U'));
+  return trial.residual(dense(trial.original(a)) * permutation(call.n, swaps),
+                        reflectors(a, tau, false) * triangle(a, 'U'));
 }
 
 double gehrd(Trial& trial, const Case& call) {

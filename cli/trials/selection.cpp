@@ -14,7 +14,8 @@ namespace {
 
 std::vector<const Routine*> all_routines() {
   std::vector<const Routine*> routines;
-  for (const auto group : {blas_routines(), solver_routines(), condition_routines(), qr_routines(), spectral_routines()}) {
+  for (const auto group :
+       {blas_routines(), solver_routines(), condition_routines(), qr_routines(), spectral_routines()}) {
     for (const Routine& routine : group) routines.push_back(&routine);
   }
   return routines;

@@ -9,8 +9,8 @@ void solve(Stream& stream, const DeviceView& a, const DeviceView& b) {
   if (a.part == Part::upper) return solve(stream, a.reversed(), b.rows_reversed());
   const Tuning& tuning = stream.tuning(b.precision);
   if (a.rows <= substitution_rows(tuning)) {
-    return stream.launch({"substitute", "substitute"}, b.precision,
-                         {ceil_div(b.cols, substitution_columns(tuning, b.precision))}, {a, b.general()});
+    return stream.launch({"substitute", "substitute"}, b.precision, {ceil_div(b.cols, substitution_columns(tuning))},
+                         {a, b.general()});
   }
   const auto [top, bottom] = halves({0, a.rows}, substitution_rows(tuning));
   const Range nonzero = b.transposed().stored_rows(top);

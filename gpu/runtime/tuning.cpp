@@ -78,9 +78,8 @@ std::string build_options(const DeviceInfo& device, Precision precision, const T
       "-DLU_WIDTH={} -DQR_WIDTH={} -DCHOLESKY_WIDTH={} -DQR_ROWS={} -DSWAP_COLUMNS={}",
       device.rounds_float_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_double(precision),
       is_complex(precision), tuning.tensor, tuning.inline_ptx, tuning.group_size, tuning.gemm_item, tuning.gemm_tile(),
-      tuning.gemm_depth, pack_depth, tuning.vector_columns, substitution_rows(tuning),
-      substitution_columns(tuning, precision), lu_width(tuning, precision), qr_width(tuning), cholesky_width(tuning),
-      qr_rows(tuning, precision), swap_columns);
+      tuning.gemm_depth, pack_depth, tuning.vector_columns, substitution_rows(tuning), substitution_columns(tuning),
+      lu_width(tuning, precision), qr_width(tuning), cholesky_width(tuning), qr_rows(tuning, precision), swap_columns);
 }
 
 }  // namespace hoist::gpu

@@ -30,9 +30,7 @@ inline constexpr Index pack_depth = 16;
 
 // Rows that the substitution kernel solves at once, and the right-hand sides that one work-group takes.
 inline Index substitution_rows(const Tuning& tuning) { return std::max<Index>(tuning.group_size / 2, 16); }
-inline Index substitution_columns(const Tuning& tuning, Precision precision) {
-  return tuning.group_size / substitution_rows(tuning) * 8 / components(precision);
-}
+inline Index substitution_columns(const Tuning& tuning) { return tuning.group_size / 16; }
 
 // Columns that the panel kernels of LU and QR, and the Cholesky kernel, factor at once.
 inline Index lu_width(const Tuning& tuning, Precision precision) {

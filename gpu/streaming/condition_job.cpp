@@ -24,7 +24,8 @@ double one_norm(Session& session, const DeviceView& a) {
   return largest_entry(session, sums);
 }
 
-void apply_inverse(Stream& stream, ConditionProblem::Kind kind, const DeviceView& a, bool adjoint, const DeviceView& x) {
+void apply_inverse(Stream& stream, ConditionProblem::Kind kind, const DeviceView& a, bool adjoint,
+                   const DeviceView& x) {
   if (kind == ConditionProblem::Kind::cholesky) return solve_with_cholesky(stream, a, x);
   const DeviceView matrix = adjoint ? a.adjoint() : a;
   if (kind == ConditionProblem::Kind::triangle) return solve(stream, matrix, x);
@@ -50,7 +51,8 @@ void estimate_condition(Session& session, const ConditionProblem& problem, doubl
     if (is_complex(precision)) {
       problem.cpu->call(precision, "lacn2", {n, work.data(), x.data(), &estimate, &request, state.data()});
     } else {
-      problem.cpu->call(precision, "lacn2", {n, work.data(), x.data(), signs.data(), &estimate, &request, state.data()});
+      problem.cpu->call(precision, "lacn2",
+                        {n, work.data(), x.data(), signs.data(), &estimate, &request, state.data()});
     }
     if (request == 0) break;
     session.main.wait(session.arrival(session.upload(HostView::column_major(x.data(), precision, n, 1, n), on_device)));

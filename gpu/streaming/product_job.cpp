@@ -25,6 +25,10 @@ double share_of(Part part, double fraction) {
   return part == Part::upper ? fraction * fraction : 1 - (1 - fraction) * (1 - fraction);
 }
 
+// Two things that run side by side take as long as the longer, and somewhat more if they are close, since either may
+// stumble. This also keeps the best plan away from the edges, where an error in the measured speeds would matter.
+double overlapped(double a, double b) { return std::pow(std::pow(a, 8) + std::pow(b, 8), 1.0 / 8); }
+
 // The number of leading columns with which the two phases take least time, measured in bytes over the bus.
 Index best_lead(const Product& p, Index width, double flops_per_byte) {
   constexpr double both_ways_overlap = 0.3;  // host memory cannot feed both directions at full speed
@@ -39,8 +43,8 @@ Index best_lead(const Product& p, Index width, double flops_per_byte) {
   const auto time = [&](Index lead) {
     const double share = share_of(p.c.part, static_cast<double>(lead) / p.c.cols);
     const double up = (1 - share) * column_up;
-    return std::max(first_up + share * column_up, share * compute) +
-           std::max((1 - share) * compute, up + down - both_ways_overlap * std::min(up, down));
+    return overlapped(first_up + share * column_up, share * compute) +
+           overlapped((1 - share) * compute, up + down - both_ways_overlap * std::min(up, down));
   };
   Index best = 0;
   for_each_range({0, p.c.cols}, width, [&](Range strip) {
@@ -69,14 +73,14 @@ class ProductJob {
     if (p_.beta == 0.0) session_.expect_fresh(p_.c);
     const Range lead{0, lead_};
     if (p_.beta != 0.0) c_arrival_ = session_.upload(p_.c.col_block(lead), c_.col_block(lead));
-    for (Index panel = 0; panel < std::min(slots_, panels_); ++panel) upload_panel(panel, nullptr);
+    for (Index panel = 0; panel < std::min(slots_, std::ssize(panels_)); ++panel) upload_panel(panel, nullptr);
     std::vector<Mirrored> inputs;
     if (!b_is_shared_ && !p_.both_ways) inputs.push_back({p_.b, b_});
     if (p_.beta != 0.0) inputs.push_back({p_.c, c_});
     Strips strips(session_, {lead_, p_.c.cols}, width_, inputs);
 
     session_.main.wait(session_.arrival(c_arrival_));
-    for (Index panel = 0; panel < panels_; ++panel) add_panel(panel);
+    for (Index panel = 0; panel < std::ssize(panels_); ++panel) add_panel(panel);
     session_.download(c_.col_block(lead), p_.c.col_block(lead), session_.main.mark(), columns_written);
     strips.run(
         [&](Stream& stream, Range cols) {
@@ -95,10 +99,9 @@ class ProductJob {
     depth_ = panel_depth(p_);
     lead_ = best_lead(p_, width_, session_.main.tuning(p_.c.precision).flops_per_byte);
     const Index packed = lead_ < p_.c.cols ? bytes_of_packed_a() : 0;
-    const bool resident =
-        (packed > 0 || p_.a.mirrored()) &&
-        session_.has_room({p_.a.bytes(), bytes_of_b(k), p_.c.bytes(), packed, p_.both_ways ? packed : 0});
-    if (!resident) {
+    resident_ = (packed > 0 || p_.a.mirrored()) &&
+                session_.has_room({p_.a.bytes(), bytes_of_b(k), p_.c.bytes(), packed, p_.both_ways ? packed : 0});
+    if (!resident_) {
       lead_ = p_.c.cols;
       if (p_.a.mirrored()) throw OutOfMemory();
       const auto fits = [&] {
@@ -108,13 +111,17 @@ class ProductJob {
       for (; !fits(); depth_ = round_up(depth_ / 2, 256)) {
         if (depth_ == 256) throw OutOfMemory();
       }
+      resident_ = k <= passing_slots * depth_;
     }
-    panels_ = std::max<Index>(ceil_div(k, depth_), 1);  // with k = 0 an empty panel scales C
-    slots_ = resident ? panels_ : passing_slots;
+    // The device is idle until the first panel has arrived, so the first ones are short. With k = 0 one scales C.
+    for (Index end = 0; end < k || panels_.empty(); end = panels_.back().end) {
+      panels_.push_back({end, std::min(end + std::clamp(end, round_up(depth_ / 4, 256), depth_), k)});
+    }
+    slots_ = resident_ ? std::ssize(panels_) : passing_slots;
   }
 
   void allocate() {
-    const Range held{0, std::min(slots_ * depth_, p_.a.cols)};
+    const Range held{0, resident_ ? p_.a.cols : slots_ * depth_};
     c_ = session_.mirror(p_.c);
     a_ = session_.mirror(p_.a.col_block(held));
     b_ = b_is_shared_ ? a_.transposed().like(p_.b) : session_.mirror(p_.b.row_block(held));
@@ -125,29 +132,29 @@ class ProductJob {
     }
   }
 
-  Range depth_of(Index panel) const { return {panel * depth_, std::min((panel + 1) * depth_, p_.a.cols)}; }
   Range slot_of(Index panel) const {
-    return {panel % slots_ * depth_, panel % slots_ * depth_ + depth_of(panel).size()};
+    const Index begin = resident_ ? panels_[panel].begin : panel % slots_ * depth_;
+    return {begin, begin + panels_[panel].size()};
   }
 
   void upload_panel(Index panel, const Event& slot_is_free) {
-    Upload last = session_.upload(p_.a.col_block(depth_of(panel)), a_.col_block(slot_of(panel)), slot_is_free);
+    Upload last = session_.upload(p_.a.col_block(panels_[panel]), a_.col_block(slot_of(panel)), slot_is_free);
     const Range cols{0, p_.both_ways ? p_.b.cols : lead_};
     if (!b_is_shared_ && !cols.empty()) {
-      last = session_.upload(p_.b.block(depth_of(panel), cols), b_.block(slot_of(panel), cols), slot_is_free);
+      last = session_.upload(p_.b.block(panels_[panel], cols), b_.block(slot_of(panel), cols), slot_is_free);
     }
     arrivals_.push_back(last);
   }
 
   void add_panel(Index panel) {
     Stream& stream = session_.main;
-    const Range depth = depth_of(panel);
+    const Range depth = panels_[panel];
     stream.wait(session_.arrival(arrivals_[panel]));
     for (const Packed& whole : packed_) pack(stream, depth_range(stream, whole, depth));
     update(stream, depth, a_.col_block(slot_of(panel)).like(p_.a.col_block(depth)), b_.row_block(slot_of(panel)),
            panel == 0 ? p_.beta : 1, {0, lead_});
     const Event done = stream.mark();  // which also sends the work off
-    if (panel + slots_ < panels_) upload_panel(panel + slots_, done);
+    if (panel + slots_ < std::ssize(panels_)) upload_panel(panel + slots_, done);
   }
 
   // C(:, cols) = alpha A B(:, cols) + beta C(:, cols), where A and B are the parts for `depth`.
@@ -169,7 +176,8 @@ class ProductJob {
   const Form form_ = best_form(session_.main, shape_of_a(), width_);
   Index lead_ = 0;
   Index depth_ = 0;
-  Index panels_ = 0;
+  std::vector<Range> panels_;
+  bool resident_ = false;  // all of A and B stay on the device
   Index slots_ = 0;
   DeviceView a_;
   DeviceView b_;
