@@ -74,7 +74,8 @@ INLINE T divide(T a, T b) { return a / b; }
 #define ZERO make(0, 0)
 #define ONE make(1, 0)
 
-INLINE bool is_zero(T x) { return real_part(x) == 0 && imag_part(x) == 0; }
+// One comparison: compilers make a vector one of two, which Oclgrind simulates wrongly.
+INLINE bool is_zero(T x) { return abs1(x) == 0; }
 INLINE bool is_finite(T x) { return isfinite(real_part(x)) && isfinite(imag_part(x)); }
 
 // A real factor has no imaginary zero with which to turn an Inf into NaN.
