@@ -59,10 +59,9 @@ double device_seconds(const Speeds& speeds, const std::vector<Sample>& samples, 
   return streaming_seconds(speeds, cost) + latency;
 }
 
-Cost scaled(const Cost& square, double factor) {
-  const double cube = std::pow(factor, 3);
-  return {square.work * cube, square.flops * cube, square.bytes * factor * factor, square.serial_columns * factor,
-          square.cpu_efficiency};
+Cost scaled(const Cost& square, double factor, double flops_power = 3) {
+  return {square.work * std::pow(factor, 3), square.flops * std::pow(factor, flops_power),
+          square.bytes * factor * factor, square.serial_columns * factor, square.cpu_efficiency};
 }
 
 }  // namespace
@@ -83,10 +82,14 @@ Estimate estimate(const Timings& timings, std::string_view routine, const Cost& 
 std::optional<Index> threshold(const Timings& timings, std::string_view routine) {
   constexpr double step = 1.04;
   if (timings.ladders.empty()) return std::nullopt;
+  const Cost& first = samples_of(timings, routine).front().cost;
   const Cost& square = samples_of(timings, routine).back().cost;
+  // The flops of a condition estimate grow only with the square of the size.
+  const double power =
+      square.work > first.work ? 3 * std::log(square.flops / first.flops) / std::log(square.work / first.work) : 3;
   std::optional<Index> least;
   for (auto n = static_cast<Index>(largest_threshold); n >= smallest_threshold; n = static_cast<Index>(n / step)) {
-    if (estimate(timings, routine, scaled(square, n / std::cbrt(square.work))).device_wins()) {
+    if (estimate(timings, routine, scaled(square, n / std::cbrt(square.work), power)).device_wins()) {
       least = n;
     } else if (least) {
       break;

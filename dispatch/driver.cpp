@@ -111,7 +111,10 @@ void Driver::perform(std::function<void()> task, bool starting, double seconds) 
     std::function<void()> meanwhile;
     if (starting) {
       housekeeper.emplace(survey_.driver_files, survey_.driver_variables);
-      meanwhile = [&] { housekeeper->restore_handlers(); };
+      meanwhile = [&] {
+        precede_drivers_exit_handlers();
+        housekeeper->restore_handlers();
+      };
     }
     thread_->start([run = std::move(task)] {
       const DriverInUse in_use;

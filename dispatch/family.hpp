@@ -26,8 +26,8 @@ inline constexpr std::array families{
     Family{"cholesky", "potrf potrs posv potri lauum pocon", ""},
     Family{"qr", "geqrf gelqf orgqr ungqr orglq unglq ormqr unmqr ormlq unmlq gels", ""},
     Family{"reduction", "geqp3 gehrd", ""},
-    Family{"svd", "gesdd gesvd gelsd", "geqrf gemv"},
-    Family{"eigen", "syevd heevd syev heev syevr heevr", "geqrf gemv"},
+    Family{"svd", "gesdd gesvd gelsd", "geqrf"},
+    Family{"eigen", "syevd heevd syev heev syevr heevr", "geqrf"},
 };
 
 // A family in one precision.

@@ -19,16 +19,33 @@ std::atomic<bool> closed = false;
 std::atomic<bool> holds_up_exit = true;
 std::atomic<int> driver_users = 0;
 
-void close_driver() {
+template <class Busy>
+void await(Busy busy) {
   constexpr int longest_wait_ms = 5000;
-  if (closed.exchange(true)) return;
-  for (int waited = 0; driver_users > 0 && holds_up_exit && waited < longest_wait_ms; ++waited) usleep(1000);
+  for (int waited = 0; busy() && holds_up_exit && waited < longest_wait_ms; ++waited) usleep(1000);
+}
+
+void close_driver() {
+  if (!closed.exchange(true)) await([] { return driver_users > 0; });
+}
+
+std::optional<std::string> value_of(const std::string& variable) {
+  const char* value = std::getenv(variable.c_str());
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
 }
 
 // exit() destroys its thread's own variables before it runs any handler, even one that a driver has just registered.
 // The main thread's are destroyed at no other time.
 struct ExitWatch {
   ~ExitWatch() { close_driver(); }
+};
+
+// Any other thread may only be ending, so it closes nothing.
+struct StartWatch {
+  std::weak_ptr<DriverInUse> start;
+  ~StartWatch() {
+    if (!closed) await([&] { return !start.expired(); });
+  }
 };
 
 __attribute__((constructor)) void watch_process() {
@@ -45,6 +62,16 @@ bool may_use_driver() { return !closed; }
 DriverInUse::DriverInUse() { ++driver_users; }
 
 DriverInUse::~DriverInUse() { --driver_users; }
+
+std::shared_ptr<DriverInUse> announce_start() {
+  auto start = std::make_shared<DriverInUse>();
+  precede_drivers_exit_handlers();
+  if (gettid() != getpid()) {
+    thread_local StartWatch watch;
+    watch.start = start;
+  }
+  return start;
+}
 
 void precede_drivers_exit_handlers() { std::atexit(close_driver); }
 
@@ -65,15 +92,14 @@ CallersState::~CallersState() {
 Housekeeper::Housekeeper(const std::vector<std::string>& driver_files, const std::vector<std::string>& driver_variables)
     : driver_files_(driver_files), handlers_(SIGSYS + 1) {
   for (int number = 1; number < std::ssize(handlers_); ++number) sigaction(number, nullptr, &handlers_[number]);
-  for (const std::string& name : driver_variables) {
-    const char* value = std::getenv(name.c_str());
-    variables_.emplace_back(name, value != nullptr ? std::optional<std::string>(value) : std::nullopt);
-  }
+  for (const std::string& name : driver_variables) variables_.emplace_back(name, value_of(name));
 }
 
 Housekeeper::~Housekeeper() {
   restore_handlers();
-  for (const auto& [name, value] : variables_) value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+  for (const auto& [name, value] : variables_) {
+    if (value_of(name) != value) value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+  }
 }
 
 void Housekeeper::restore_handlers() {

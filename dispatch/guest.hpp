@@ -4,6 +4,7 @@
 #include <array>
 #include <cfenv>
 #include <csignal>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,10 @@ class DriverInUse {
   DriverInUse& operator=(const DriverInUse&) = delete;
   ~DriverInUse();
 };
+
+// For a start in the background, which must hold the result. Until that is over, the calling thread does not end, and
+// so cannot exit either.
+std::shared_ptr<DriverInUse> announce_start();
 
 // Exit handlers run last first, so this must follow whatever may have made the driver register one.
 void precede_drivers_exit_handlers();

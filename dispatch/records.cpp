@@ -19,15 +19,14 @@ namespace hoist::dispatch {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, precision, family)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, work, flops, bytes, serial_columns, cpu_efficiency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cpu, file, build, naming, wide, threads, copy_threads)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, machine, device, rank, portable, timeout, memory, cpu, unit, timed,
-                                   busy_process)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, machine, device, rank, portable, timeout, memory, cpu, unit, timed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, timeout, passing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, failure, devices, driver_files, driver_variables, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Speeds, gemm_flops, bus_bytes, vector_bytes, start_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, failure, passed_over, tunings, programs, speeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, cost, cpu_seconds, device_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ladder, routine, samples)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timings, cpu_flops, speeds, ladders)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timings, cpu_flops, speeds, ladders, disturbed_at)
 
 template <class Record>
 std::string encode(const Record& record) {

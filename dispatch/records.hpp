@@ -27,8 +27,7 @@ struct Request {
   Index memory = 0;     // a cap in bytes, or 0
   Cpu cpu;
   Unit unit;
-  bool timed = false;    // whether to time the unit's routines, besides testing them
-  int busy_process = 0;  // if not 0, the timing waits until this process has ended
+  bool timed = false;  // whether to time the unit's routines, besides testing them
 };
 
 struct Failure {
@@ -85,6 +84,7 @@ struct Timings {
   double cpu_flops = 0;  // of a large GEMM
   Speeds speeds;
   std::vector<Ladder> ladders;
+  Index disturbed_at = 0;  // seconds since 1970, if the machine was busy with other work
 };
 
 // As JSON, for Request, Failure, Survey, Verdict, Timings and gpu::Tuning. decode() gives nothing for any other text.

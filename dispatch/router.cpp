@@ -16,8 +16,8 @@ namespace {
 
 // At this sum the work of starting begins, in the background.
 constexpr double background_seconds = 0.1;
-// At this one, calls wait for a unit that has never been examined. That also leaves the helper a quiet machine.
-constexpr double examination_seconds = 1;
+// At this one, calls wait for a unit that has never been examined. Only then is the machine quiet enough for timing.
+constexpr double examination_seconds = 0.5;
 constexpr Index least_useful_memory = 64 << 10;
 
 const Diversion* diverted = nullptr;
@@ -37,6 +37,18 @@ int count_callers() {
   return count;
 }
 
+bool begins(double sum, std::atomic<bool>& begun) { return sum >= background_seconds && !begun.exchange(true); }
+
+void work_ahead(const std::function<void()>& work) {
+  gpu::in_background([work] {
+    try {
+      work();
+    } catch (const std::exception&) {
+      // The call that needs this done tries again, and deals with the failure.
+    }
+  });
+}
+
 class Router {
  public:
   explicit Router(const fallback::Library& cpu) : startup_(cpu) {}
@@ -52,11 +64,15 @@ class Router {
       if (!set_threshold_ && !is_promising(cost))
         return is_below(cost, 2 * smallest_threshold) ? Reason::small : Reason::slower;
       const double sum = add(account.unexamined, call);
-      const bool is_due = sum >= examination_seconds || (set_threshold_ && spent_ >= examination_seconds);
-      if (unknown && !is_due) return defer(sum, account.examining, [this, unit] { startup_.examine_ahead(unit); });
+      const bool matters = set_threshold_ || sum >= background_seconds;
+      const bool is_due = matters && spent_ + unexamined_seconds() >= examination_seconds;
+      if (unknown && !is_due) {
+        if (begins(sum, account.examining)) work_ahead([this, unit] { startup_.examine_ahead(unit); });
+        return Reason::starting;
+      }
       if (unknown) findings = &startup_.examine(unit);
       if (findings->obstacle != Reason::large) {
-        if (sum >= background_seconds) startup_.complain(findings->complaint);
+        if (matters) startup_.complain(findings->complaint);
         return findings->obstacle;
       }
     }
@@ -68,7 +84,8 @@ class Router {
     if (const double earlier = account.unexamined.exchange(0); earlier > 0) spent_ += earlier;
     const double sum = add(spent_, call);
     if (sum < std::max(findings->start_seconds, background_seconds) && !unknown) {
-      return defer(sum, account.loading, [this, unit] { startup_.load(unit); });
+      if (begins(sum, account.loading)) work_ahead([this, unit, start = announce_start()] { startup_.load(unit); });
+      return Reason::starting;
     }
     spent_ = INFINITY;
     return startup_.load(unit) ? Reason::large : Reason::failed;
@@ -92,18 +109,12 @@ class Router {
     return sum += set_threshold_ == 0 ? INFINITY : call.cpu_estimate;
   }
 
-  template <class Work>
-  static Reason defer(double sum, std::atomic<bool>& begun, Work work) {
-    if (sum >= background_seconds && !begun.exchange(true)) {
-      gpu::in_background([work] {
-        try {
-          work();
-        } catch (const std::exception&) {
-          // The call that needs this done tries again, and deals with the failure.
-        }
-      });
+  double unexamined_seconds() const {
+    double sum = 0;
+    for (const auto& of_precision : accounts_) {
+      for (const Account& account : of_precision) sum += account.unexamined;
     }
-    return Reason::starting;
+    return sum;
   }
 
   Reason judge(const Startup::Findings& findings, Call& call, const Cost& cost) {
@@ -169,11 +180,6 @@ bool admit(Call& call, const Cost& cost) {
 Outcome attempt(Call& call, const Cost& cost, const gpu::Job& job) {
   if (!call.device_open) return Outcome::refused;
   if (diverted != nullptr) return diverted->run(job), Outcome::done;
-  const auto refuse = [&](Reason reason) {
-    call.reason = reason;
-    call.device_open = false;
-    return Outcome::refused;
-  };
   const CallersState kept;
   try {
     router(call).run(call, cost, job);
@@ -181,14 +187,16 @@ Outcome attempt(Call& call, const Cost& cost, const gpu::Job& job) {
     return Outcome::done;
   } catch (const gpu::OutOfMemory& shortage) {
     if (shortage.refused_at > 0) call.memory_limit = std::min(shortage.refused_at, call.memory_limit) / 2;
-    return call.memory_limit < least_useful_memory ? refuse(Reason::memory) : Outcome::too_large;
+    return call.memory_limit < least_useful_memory ? refuse(call, Reason::memory) : Outcome::too_large;
   } catch (const gpu::Declined& declined) {
     using Cause = gpu::Declined::Cause;
-    return refuse(declined.cause == Cause::non_finite       ? Reason::non_finite
-                  : declined.cause == Cause::no_convergence ? Reason::no_convergence
-                                                            : Reason::failed);
+    return refuse(call, declined.cause == Cause::non_finite       ? Reason::non_finite
+                        : declined.cause == Cause::no_convergence ? Reason::no_convergence
+                                                                  : Reason::failed);
+  } catch (const std::bad_alloc&) {
+    return refuse(call, Reason::memory);
   } catch (const std::exception&) {
-    return refuse(Reason::failed);
+    return refuse(call, Reason::failed);
   }
 }
 

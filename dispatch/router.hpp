@@ -18,6 +18,12 @@ enum class Outcome : std::uint8_t {
   refused     // the CPU has to do what the job left undone
 };
 
+inline Outcome refuse(Call& call, Reason reason) {
+  call.reason = reason;
+  call.device_open = false;
+  return Outcome::refused;
+}
+
 // Runs a job for an admitted call, or for a piece of one. The job must own all that it uses apart from the caller's
 // matrices, since one that hangs is left behind.
 Outcome attempt(Call& call, const Cost& cost, const gpu::Job& job);
@@ -26,9 +32,19 @@ Outcome attempt(Call& call, const Cost& cost, const gpu::Job& job);
 template <class Problem, class Progress>
 Outcome attempt(Call& call, const Cost& cost, const Problem& problem, Progress& progress,
                 void (*run)(gpu::Session&, const Problem&, Progress*)) {
-  const auto shared = std::make_shared<Progress>();
-  const Outcome outcome = attempt(call, cost, [=](gpu::Session& session) { run(session, problem, shared.get()); });
-  progress = *shared;
+  std::shared_ptr<Progress> shared;
+  gpu::Job job;
+  try {
+    shared = std::make_shared<Progress>();
+    job = [=](gpu::Session& session) { run(session, problem, shared.get()); };
+  } catch (const std::bad_alloc&) {
+    return refuse(call, Reason::memory);
+  }
+  const Outcome outcome = attempt(call, cost, job);
+  job = nullptr;
+  // Copying may fail for want of memory, so it is only for a job that hangs and still has its share.
+  if (shared.use_count() > 1) shared = std::make_shared<Progress>(*shared);
+  progress = std::move(*shared);
   return outcome;
 }
 

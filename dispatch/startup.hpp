@@ -27,7 +27,7 @@ class Startup {
   // Null for a unit that has not been examined. This reads a few small files, once.
   const Findings* findings(Unit unit);
   // Has the unit compiled and tested while the application computes. Timing needs a quiet machine, so that is left for
-  // examine(), or for when the application has ended.
+  // examine().
   void examine_ahead(Unit unit);
   // These two wait for their work, or for the thread that is already at it.
   const Findings& examine(Unit unit);

@@ -17,6 +17,7 @@ namespace hoist::dispatch {
 namespace {
 
 constexpr Index survey_lifetime = 3600;
+constexpr Index disturbed_lifetime = 600;
 // More threads than this only get in the way of the driver's own.
 constexpr Index most_copy_threads = 14;
 
@@ -137,9 +138,18 @@ std::string Store::timings_name(Unit unit) const {
                      cache::digest(fmt::format("{} {} {}", processor_name(), cpu.build, cpu.copy_threads)));
 }
 
-std::optional<Timings> Store::timings(Unit unit) const { return load<Timings>(timings_name(unit)); }
+std::optional<Timings> Store::timings(Unit unit) const {
+  auto found = load<Timings>(timings_name(unit));
+  const bool lapsed =
+      found && found->disturbed_at != 0 && std::abs(std::time(nullptr) - found->disturbed_at) > disturbed_lifetime;
+  return lapsed ? std::nullopt : found;
+}
 
-void Store::store(Unit unit, const Timings& timings) const { cache::write(timings_name(unit), encode(timings)); }
+// A machine that is busy the second time too may never be quiet.
+void Store::store(Unit unit, Timings timings) const {
+  if (cache::read(timings_name(unit))) timings.disturbed_at = 0;
+  cache::write(timings_name(unit), encode(timings));
+}
 
 std::string Store::tuned_name(Precision precision) const {
   return fmt::format("{}tuned-{}.json", prefix_, letter_of(precision));

@@ -33,9 +33,10 @@ class Store {
   std::optional<Verdict> verdict(Unit unit) const;
   void store(Unit unit, const Verdict& verdict) const;
 
-  // For the request's CPU library and thread count. dispatch/cost_model.hpp turns them into thresholds.
+  // For the request's CPU library and thread count. dispatch/cost_model.hpp turns them into thresholds. Those taken on
+  // a busy machine lapse after ten minutes, once.
   std::optional<Timings> timings(Unit unit) const;
-  void store(Unit unit, const Timings& timings) const;
+  void store(Unit unit, Timings timings) const;
 
   // The winner of `hoist tune`, which is tried before the defaults. Storing one has its precision examined afresh.
   // Throws std::invalid_argument for values that gpu::misfit() refuses.

@@ -15,7 +15,12 @@ namespace {
 // Stands in for a routine that no library has. A caller that takes a result gets NaN, as a double or as a float.
 double missing_routine() { return std::bit_cast<double>(~std::uint64_t{0}); }
 
-bool is_ours(void* address) { return file_of(address) == file_of(reinterpret_cast<void*>(&missing_routine)); }
+bool is_ours(void* address) {
+  Dl_info theirs{};
+  Dl_info ours{};
+  return dladdr(address, &theirs) != 0 && dladdr(reinterpret_cast<void*>(&missing_routine), &ours) != 0 &&
+         theirs.dli_fbase == ours.dli_fbase;
+}
 
 // This length is 1 to a library with 32-bit integers and negative to one with 64.
 bool takes_wide_integers(void* isamax) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <new>
 #include <tuple>
 
 #include "dispatch/log.hpp"
@@ -91,6 +92,17 @@ class EntryPoint<describe, bool (*)(Reader&, Parameters...)> {
   }
 
   template <class... Raw>
+  static bool offer(Reader& reader, Raw... raw) {
+    try {
+      return describe(reader, Parameters(reader, raw)...);
+    } catch (const std::bad_alloc&) {
+      if (reader.device_worked || reader.cpu_worked) throw;  // starting afresh would give a wrong answer
+      reader.reason = dispatch::Reason::memory;
+      return false;
+    }
+  }
+
+  template <class... Raw>
   __attribute__((noinline)) static void route(const Binding& binding, Precision precision, Word order,
                                               void (*forward_call)(const Binding&, Word, Raw...), Raw... raw) {
     using Clock = std::chrono::steady_clock;
@@ -101,7 +113,7 @@ class EntryPoint<describe, bool (*)(Reader&, Parameters...)> {
 
     Reader reader{{*binding.cpu, precision, binding.routine}, order == row_major};
     reader.require(order == no_order || order == row_major || order == column_major);
-    if (!describe(reader, Parameters(reader, raw)...)) forward_call(binding, order, raw...);
+    if (!offer(reader, raw...)) forward_call(binding, order, raw...);
 
     if (!binding.logged) return;
     const std::chrono::duration<double> time = Clock::now() - start;

@@ -32,6 +32,7 @@ bool is_nvblas(const std::string& text) {
 
 Contender::Contender(std::string name, const Library& library, const Method& method) : name_(std::move(name)) {
   runners_.emplace_back(library, method);
+  if (library.is_hoist) unlogged_.emplace(Library{library.files, library.environment}, method);
 }
 
 Contender::Contender(const std::string& text, const Method& method, const std::vector<Index>& nvblas_tiles)
@@ -60,6 +61,11 @@ Row Contender::run(const Case& call) {
   constexpr double clearly_slower = 1.3;  // Past the best tile, smaller ones only move more data.
   std::size_t index = largest_useful(call);
   Row best{call, name_, runners_[index].run(call), tiles_[index]};
+  // A short call takes less time than its log does, with a line for each time that OpenBLAS calls back.
+  if (const std::string reason = best.outcome.reason.str(); unlogged_ && (reason == "small" || reason == "slower")) {
+    const Outcome again = unlogged_->run(call);
+    if (again.state == Outcome::measured) best.outcome.seconds = again.seconds;
+  }
   while (index-- > 0 && best.outcome.state != Outcome::missing) {
     const Outcome outcome = runners_[index].run(call);
     if (outcome.is_wrong()) continue;

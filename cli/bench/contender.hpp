@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,7 @@ class Contender {
   TemporaryFolder folder_;
   std::vector<Index> tiles_{0};  // ascending, one for each runner
   std::deque<Runner> runners_;
+  std::optional<Runner> unlogged_;  // Hoist again, for the calls that it forwards
 };
 
 bool is_nvblas(const std::string& text);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <span>
 
 #include "cli/helper/workshop.hpp"
 #include "cli/system/child.hpp"
@@ -15,7 +16,7 @@ namespace hoist::helper {
 using namespace dispatch;
 
 struct Task {
-  enum class Kind : std::uint8_t { survey, gemm_speed, examine, time, try_tuning } kind;
+  enum class Kind : std::uint8_t { survey, examine, time, try_tuning } kind;
   Unit unit;
   gpu::Tuning tuning;
 };
@@ -39,13 +40,14 @@ std::string carry_out(Workshop& workshop, const Task& task) {
 
   Verdict verdict{.tunings = tunings_around(workshop.store().device(), precision, task.tuning)};
   workshop.use(verdict.tunings);
-  if (task.kind != Task::Kind::gemm_speed) test_known_answers(workshop, task.unit);
+  test_known_answers(workshop, task.unit);
   verdict.programs = workshop.programs_used();
   if (task.kind == Task::Kind::try_tuning) {
     test_known_answers(workshop, {precision, 1});
     verdict.speeds.vector_bytes = measure_vector_bytes(workshop, precision);
   }
   if (task.unit == task.unit.base()) {
+    const cache::Lock machine("timing", workshop.request().timeout / 2);
     verdict.speeds.gemm_flops = measure_gemm_flops(workshop, precision);
     verdict.speeds.bus_bytes = workshop.bus_bytes();
     verdict.speeds.start_seconds = workshop.start_seconds();
@@ -146,55 +148,52 @@ std::optional<Store> Examiner::store() {
   return device ? std::optional(Store(*device, request_)) : std::nullopt;
 }
 
-// The tunings to try, the most promising first.
-std::vector<gpu::Tuning> Examiner::base_candidates(const Store& records, Precision precision, Failure& passed_over) {
-  constexpr double clear_lead = 1.1;
-  std::vector<gpu::Tuning> rivals = rival_tunings(records.device(), precision, request_.portable);
-  if (const auto tuned = records.tuned(precision)) rivals.insert(rivals.begin(), *tuned);
-  if (rivals.size() == 1 || records.tuned(precision)) return rivals;
-  std::vector<gpu::Tuning> ranked;
-  double best = 0;
-  for (const gpu::Tuning& rival : rivals) {
-    if (!rival.tensor && best > plain_flops_at_most(records.device(), precision)) {
-      ranked.push_back(rival);  // it cannot win, so it is compiled only if it is needed
-      continue;
-    }
-    try {
-      const double speed = ask<Verdict>({Task::Kind::gemm_speed, {precision}, rival}).speeds.gemm_flops;
-      const bool leads = speed > clear_lead * best;
-      ranked.insert(leads ? ranked.begin() : ranked.end(), rival);
-      if (leads) best = speed;
-    } catch (const Failed& failed) {
-      if (failed.failure.passing) throw;
-      passed_over = failed.failure;
-    }
+// Throws only a failure that will pass.
+Verdict Examiner::test(Unit unit, const gpu::Tuning& tuning) {
+  try {
+    return ask<Verdict>({Task::Kind::examine, unit, tuning});
+  } catch (const Failed& failed) {
+    if (failed.failure.passing) throw;
+    return {.failure = failed.failure};
   }
-  return ranked.empty() ? std::vector{default_tuning(records.device(), precision, true)} : ranked;
+}
+
+// The fastest rival that passes, or else the last one's failure.
+Verdict Examiner::test_rivals(const gpu::DeviceInfo& device, Unit unit, const std::vector<gpu::Tuning>& rivals) {
+  constexpr double clear_lead = 1.3;  // more than other processes on the device can fake
+  Verdict best = test(unit, rivals.front());
+  for (const gpu::Tuning& rival : std::span(rivals).subspan(1)) {
+    if (!rival.tensor && clear_lead * best.speeds.gemm_flops > plain_flops_at_most(device, unit.precision)) continue;
+    Verdict next = test(unit, rival);
+    next.passed_over = best.passed_over ? best.passed_over : best.failure;
+    if (best.failure || next.speeds.gemm_flops > clear_lead * best.speeds.gemm_flops) best = next;
+  }
+  return best;
 }
 
 Verdict Examiner::examine(const Store& records, Unit unit) {
   const auto base = unit == unit.base() ? std::nullopt : records.verdict(unit.base());
-  if (base && base->failure) return {base->failure};
+  if (base && base->failure) return {.failure = base->failure};
   Failure passed_over;
-  Failure failure;  // of the first portable kernels, which says most
-  auto candidates =
-      base ? std::vector{base->tuning(unit.precision)} : base_candidates(records, unit.precision, passed_over);
-  for (std::size_t i = 0; i < candidates.size(); ++i) {
-    const gpu::Tuning tuning = candidates[i];
-    try {
-      auto verdict = ask<Verdict>({Task::Kind::examine, unit, tuning});
-      verdict.passed_over = passed_over;
-      return base ? building_on(*base, unit.precision, verdict) : verdict;
-    } catch (const Failed& failed) {
-      if (failed.failure.passing) throw;
-      if (!passed_over) passed_over = failed.failure;
-      if (i + 1 < candidates.size()) continue;
-      if (!tuning.inline_ptx && failed.failure.timeout > 0) return {failed.failure};
-      if (!tuning.inline_ptx && !failure) failure = failed.failure;
-    }
-    if (const auto plainer = plainer_tuning(records.device(), unit.precision, tuning)) candidates.push_back(*plainer);
+  if (const auto tuned = base ? std::nullopt : records.tuned(unit.precision)) {
+    Verdict verdict = test(unit, *tuned);
+    if (!verdict.failure) return verdict;
+    passed_over = verdict.failure;
   }
-  return {failure};
+
+  Failure failure;  // of the first portable kernels, which says most
+  std::vector rivals = base ? std::vector{base->tuning(unit.precision)}
+                            : rival_tunings(records.device(), unit.precision, request_.portable);
+  for (;;) {
+    Verdict verdict = test_rivals(records.device(), unit, rivals);
+    if (!passed_over) passed_over = verdict.passed_over ? verdict.passed_over : verdict.failure;
+    verdict.passed_over = passed_over;
+    if (!verdict.failure) return base ? building_on(*base, unit.precision, verdict) : verdict;
+    if (!rivals.back().inline_ptx && (!failure || verdict.failure.timeout > 0)) failure = verdict.failure;
+    const auto plainer = plainer_tuning(records.device(), unit.precision, rivals.back());
+    if (!plainer || failure.timeout > 0) return {.failure = failure};
+    rivals = {*plainer};
+  }
 }
 
 Failure Examiner::complete(const Store& records, Unit unit, bool timed) {

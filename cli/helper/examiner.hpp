@@ -40,8 +40,9 @@ class Examiner {
   Record ask(const Task& task);
   template <class Record>
   Record exchange(const Task& task);
-  std::vector<gpu::Tuning> base_candidates(const dispatch::Store& records, Precision precision,
-                                           dispatch::Failure& passed_over);
+  dispatch::Verdict test(dispatch::Unit unit, const gpu::Tuning& tuning);
+  dispatch::Verdict test_rivals(const gpu::DeviceInfo& device, dispatch::Unit unit,
+                                const std::vector<gpu::Tuning>& rivals);
   dispatch::Verdict examine(const dispatch::Store& records, dispatch::Unit unit);
   dispatch::Failure complete(const dispatch::Store& records, dispatch::Unit unit, bool timed);
 

@@ -1,7 +1,6 @@
 // hoist-helper: the library starts it with a request, and it puts its findings into the store.
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -9,24 +8,6 @@
 #include "cli/helper/examiner.hpp"
 #include "dispatch/helper.hpp"
 #include "fallback/warning.hpp"
-
-namespace {
-
-bool lacks_timings(const hoist::dispatch::Request& request) {
-  const auto store = hoist::helper::Examiner(request).store();
-  const auto verdict = store ? store->verdict(request.unit) : std::nullopt;
-  return verdict && !verdict->failure && !store->timings(request.unit);
-}
-
-// False if the process is still there after ten minutes.
-bool await_end_of(pid_t process) {
-  for (int tenths = 0; tenths < 6000; ++tenths, usleep(100'000)) {
-    if (kill(process, 0) != 0) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 int main(int count, char** words) try {
   using namespace hoist;
@@ -41,14 +22,8 @@ int main(int count, char** words) try {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
 
-  const bool times_later = request->timed && request->busy_process != 0;
-  dispatch::Request now = *request;
-  now.timed = request->timed && !times_later;
-  const dispatch::Failure failure = helper::Examiner(now).prepare(now.unit);
+  const dispatch::Failure failure = helper::Examiner(*request).prepare(request->unit);
   write_text(dispatch::helper_answer_descriptor, encode(failure));
-  if (times_later && !failure && lacks_timings(*request) && await_end_of(request->busy_process)) {
-    helper::Examiner(*request).prepare(request->unit);
-  }
   return failure ? 1 : 0;
 } catch (const std::exception& error) {
   hoist::warn(error.what());

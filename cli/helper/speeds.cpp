@@ -13,11 +13,14 @@ namespace {
 
 using Kernels = std::function<void(gpu::Stream&, const DeviceView& a, const DeviceView& c)>;
 
-// The size and the time of the first square case that is long enough to time, or else of the largest.
-std::pair<double, double> time_on_device(Workshop& workshop, Precision precision, Index largest,
-                                         const Kernels& kernels) {
+// The best speed over square cases of growing size n, whose work is n to this power. They end when the time is long
+// and has grown with the work: time that does not is spent waiting for other processes' turns on the device.
+double speed_on_device(Workshop& workshop, Precision precision, int power, Index largest, const Kernels& kernels) {
   constexpr double long_enough = 0.002;
+  constexpr double too_long = 0.1;
   const Index most_bytes = std::min(workshop.budget() / 4, workshop.store().device().largest_allocation);
+  double best = 0;
+  double earlier_seconds = INFINITY;
   for (Index n = workshop.tuning(precision).gemm_tile();; n *= 2) {
     double seconds = 0;
     workshop.run([&](gpu::Session& session) {
@@ -31,7 +34,10 @@ std::pair<double, double> time_on_device(Workshop& workshop, Precision precision
       once();
       seconds = best_seconds(once);
     });
-    if (seconds > long_enough || n >= largest || 4 * n * n * size_of(precision) > most_bytes) return {n, seconds};
+    best = std::max(best, std::pow(n, power) / seconds);
+    const bool settled = earlier_seconds > long_enough && seconds > 3 * earlier_seconds;
+    if (settled || seconds > too_long || n >= largest || 4 * n * n * size_of(precision) > most_bytes) return best;
+    earlier_seconds = seconds;
   }
 }
 
@@ -52,22 +58,19 @@ double best_seconds(const std::function<void()>& action, const std::function<voi
 
 double measure_gemm_flops(Workshop& workshop, Precision precision) {
   workshop.begin_step("timing GEMM");
-  const auto [n, seconds] =
-      time_on_device(workshop, precision, 4096,
-                     [](gpu::Stream& stream, const auto& a, const auto& c) { multiply(stream, 1, a, a, 0, c); });
-  return dispatch::flops_per_term(precision) * n * n * n / seconds;
+  const auto square = [](gpu::Stream& stream, const auto& a, const auto& c) { multiply(stream, 1, a, a, 0, c); };
+  return dispatch::flops_per_term(precision) * speed_on_device(workshop, precision, 3, 4096, square);
 }
 
 double measure_vector_bytes(Workshop& workshop, Precision precision) {
   workshop.begin_step("timing gemv and symv");
   constexpr double matrices_read = 2.5;
-  const auto [n, seconds] =
-      time_on_device(workshop, precision, 8192, [](gpu::Stream& stream, const auto& a, const auto& c) {
-        for (const DeviceView& form : {a, a.transposed(), a.hermitian(Part::lower)}) {
-          multiply_vector(stream, 1, form, a.col_block({0, 1}), 0, c.col_block({0, 1}));
-        }
-      });
-  return matrices_read * n * n * size_of(precision) / seconds;
+  const auto each_form = [](gpu::Stream& stream, const auto& a, const auto& c) {
+    for (const DeviceView& form : {a, a.transposed(), a.hermitian(Part::lower)}) {
+      multiply_vector(stream, 1, form, a.col_block({0, 1}), 0, c.col_block({0, 1}));
+    }
+  };
+  return matrices_read * size_of(precision) * speed_on_device(workshop, precision, 2, 8192, each_form);
 }
 
 double measure_bus_bytes(Workshop& workshop) {

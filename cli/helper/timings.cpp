@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <ctime>
+
 #include "cli/helper/workshop.hpp"
 #include "cli/trials/selection.hpp"
 #include "dispatch/blas.hpp"
@@ -42,10 +44,14 @@ class CpuGauge {
     for (;; usleep(100'000)) {
       const double flops = gemm_flops(cpu_, precision_, size_);
       best_flops_ = std::max(best_flops_, flops);
-      if (flops >= quiet_flops_ || --patience_ < 0) return std::max(quiet_flops_ / flops, 1.0);
+      if (flops >= quiet_flops_) return 1;
+      if (--patience_ > 0) continue;
+      disturbed_ = true;
+      return quiet_flops_ / flops;
     }
   }
 
+  bool was_disturbed() const { return disturbed_; }
   double flops() const { return std::max(best_flops_, quiet_flops_); }
 
  private:
@@ -55,6 +61,7 @@ class CpuGauge {
   double quiet_flops_;
   double best_flops_ = 0;
   int patience_ = 15;
+  bool disturbed_ = false;
 };
 
 // How much faster the application's library is than the one that the trials can call.
@@ -137,6 +144,7 @@ dispatch::Timings measure_timings(Workshop& workshop, dispatch::Unit unit) {
   if (!verdict) throw Hindrance("the cache was emptied while the device was being measured");
   workshop.use(verdict->tunings);
   dispatch::Timings timings{.speeds = verdict->speeds};
+  const double bus_bytes_before = workshop.bus_bytes();
   CpuGauge gauge(workshop.cpu(), unit.precision, workshop.request().cpu.threads);
   for (const std::string& routine :
        dispatch::routines_in(dispatch::families.at(unit.family).routines, unit.precision)) {
@@ -146,7 +154,9 @@ dispatch::Timings measure_timings(Workshop& workshop, dispatch::Unit unit) {
     std::vector<Sample> samples = climb(workshop, cases.front(), gauge.slowdown());
     if (!samples.empty()) timings.ladders.push_back({routine, std::move(samples)});
   }
-  timings.speeds.bus_bytes = workshop.bus_bytes();
+  if (gauge.was_disturbed()) timings.disturbed_at = std::time(nullptr);
+  timings.speeds.bus_bytes = std::max(bus_bytes_before, measure_bus_bytes(workshop));
+  timings.speeds.gemm_flops = std::max(timings.speeds.gemm_flops, measure_gemm_flops(workshop, unit.precision));
   timings.speeds.start_seconds = std::min(timings.speeds.start_seconds, workshop.start_seconds());  // the first is cold
 
   const double speedup = speedup_of(workshop.request().cpu, unit.precision, gauge.flops());

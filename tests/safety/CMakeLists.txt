@@ -1,0 +1,31 @@
+add_library(saboteur SHARED saboteur.cpp)
+target_link_libraries(saboteur PRIVATE -Wl,--no-as-needed OpenCL::OpenCL ${CMAKE_DL_LIBS})
+set_target_properties(saboteur PROPERTIES CXX_VISIBILITY_PRESET default)
+
+# Objects, since the children that it defines are only named at run time.
+add_library(hoist_test_rig OBJECT rig.cpp)
+target_link_libraries(hoist_test_rig PUBLIC hoist_test_support hoist_dispatch)
+
+hoist_add_test(start_up SOURCES bad_drivers.cpp cache.cpp routing.cpp LIBRARIES hoist_test_rig DEPENDS saboteur SHARDS 2)
+hoist_add_test(guest SOURCES guest.cpp LIBRARIES hoist_test_rig DEPENDS saboteur LABELS portable)
+hoist_add_test(host_memory SOURCES host_memory.cpp LIBRARIES hoist_test_rig opencl_interposer TIMEOUT 3600)
+hoist_add_test(oclgrind SOURCES oclgrind.cpp oclgrind_shim.cpp LIBRARIES hoist_examiner TIMEOUT 7200)
+
+enable_language(Fortran)
+add_executable(trapping_fortran ../programs/classic.f)
+target_compile_options(trapping_fortran PRIVATE -ffpe-trap=invalid,zero,overflow)
+target_link_libraries(trapping_fortran PRIVATE hoist)
+hoist_add_test_data(guest.m guest.R guest.py)
+hoist_add_test(hosts SOURCES hosts.cpp LIBRARIES hoist_test_rig DEPENDS trapping_fortran)
+
+# Each builds the project again, in a folder of its own.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  foreach(kind thread address)
+    add_test(NAME ${kind}_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize ${kind} ${PROJECT_BINARY_DIR})
+    set_tests_properties(${kind}_sanitizer PROPERTIES TIMEOUT 7200)
+  endforeach()
+  set_tests_properties(address_sanitizer PROPERTIES LABELS full)
+endif()
+
+add_executable(workload workload.cpp)
+target_link_libraries(workload PRIVATE -Wl,--no-as-needed ${HOIST_OPENBLAS} ${CMAKE_DL_LIBS})

@@ -1,0 +1,106 @@
+// Whatever the driver does, each call ends with the right answer, and one line says why the device was left.
+#include "tests/safety/rig.hpp"
+
+namespace hoist::test {
+namespace {
+
+// Long enough for the steps that do not hang, even on a busy machine.
+constexpr const char* short_timeout = "HOIST_START_TIMEOUT=4";
+
+// The second run must say the same without starting a driver.
+void expect_remembered(const Rig& rig, const std::string& sabotage, const Words& calls, const std::string& cause,
+                       const Words& settings = {}) {
+  for (const bool is_later : {false, true}) {
+    rig.trace();
+    expect_reasons(rig.force(calls, sabotage, settings), "failed failed", cause);
+    CHECK(rig.trace().empty() == is_later, "the driver was %sstarted", is_later ? "" : "not ");
+  }
+}
+
+TEST(a_compiler_that_hangs_costs_one_timeout) {
+  const Rig rig;
+  expect_remembered(rig, "compiler-hangs", {"dgemm:30", "spotrf:30"}, "gemm.cl did not end within 4 s",
+                    {short_timeout});
+  expect_reasons(rig.force({"dgemm:30"}), "large");  // a longer limit earns another try
+}
+
+TEST(a_driver_that_hangs_as_it_lists_devices_costs_one_timeout) {
+  expect_remembered(Rig(), "listing-hangs", {"dgemm:30", "sgemm:30"}, "did not end within 0.3 s",
+                    {"HOIST_START_TIMEOUT=0.3"});
+}
+
+TEST(a_driver_that_hangs_only_in_the_application_costs_one_timeout) {
+  for (const char* sabotage : {"application:listing-hangs", "application:loading-hangs"}) {
+    expect_remembered(Rig(Rig::warm), sabotage, {"dgemm:30", "dgemm:30"}, "did not start within 0.5 s",
+                      {"HOIST_START_TIMEOUT=0.5"});
+  }
+}
+
+TEST(a_driver_that_crashes_takes_only_the_helper) {
+  expect_remembered(Rig(), "compiler-crashes", {"dgemm:30", "dpotrf:30"}, "compiling gemm.cl crashed with signal 6");
+  expect_remembered(Rig(), "listing-crashes", {"dgemm:30", "sgemm:30"}, "listing the OpenCL devices crashed");
+}
+
+TEST(a_compiler_that_fails_leaves_its_log) {
+  const Rig rig;
+  expect_remembered(rig, "compiler-fails", {"dgemm:30", "dpotrf:30"}, "gemm.cl did not compile");
+  const std::string line = warnings(rig.force({"dgemm:30"}).err).at(0);
+  const std::size_t start = line.find(rig.cache());
+  CHECK(
+      start != std::string::npos && contains(read_file(line.substr(start, line.find(')', start) - start)), "sabotaged"),
+      "%s", line.c_str());
+}
+
+TEST(kernels_that_compute_nothing_get_no_data) {
+  expect_remembered(Rig(), "idle-kernels", {"dgemm:30", "dpotrf:30"}, "wrong answer");
+  expect_reasons(Rig(Rig::warm).force({"dgemm:30", "dgemm:30"}, "application:idle-kernels"), "failed failed",
+                 "wrong answers");
+}
+
+TEST(a_kernel_that_does_not_build_costs_only_its_routines_and_precision) {
+  const Outcome outcome = Rig().force({"dpotrf:30", "dgemm:30", "spotrf:30", "dpotrf:30"}, "double-cholesky-fails");
+  expect_reasons(outcome, "failed large large failed", "cholesky.cl did not compile");
+}
+
+TEST(failing_tensor_kernels_give_way_to_portable_ones) {
+  const Rig rig;
+  const Outcome outcome = rig.force({"dgemm:30"}, "claims-tensor-cores");
+  expect_reasons(outcome, "large");
+  CHECK(contains(outcome.err, "kernels=portable") && !rig.files(".log").empty(), "%s", outcome.describe().c_str());
+}
+
+TEST(a_kernel_that_never_ends_is_left_behind) {
+  const Rig rig(Rig::warm);
+  rig.force({"dpotrf:9"});
+  for (const char* sabotage : {"SABOTAGE=endless-kernels", "SABOTAGE=launch-hangs"}) {
+    expect_reasons(rig.force({"dgemm:9", sabotage, "dpotrf:30", "dgemm:30"}, "", {short_timeout}),
+                   "large failed failed", "did not finish a call");
+  }
+}
+
+TEST(a_busy_device_is_tried_again_by_the_next_run) {
+  const Rig rig;
+  for (const char* sabotage : {"helper:busy", "application:busy"}) {
+    expect_reasons(rig.force({"dgemm:30", "dgemm:30"}, sabotage), "failed failed", "not available");
+  }
+  expect_reasons(rig.force({"dgemm:30"}), "large");
+}
+
+TEST(an_inexact_precision_stays_on_the_cpu) {
+  expect_reasons(Rig().force({"dgemm:30", "sgemm:30"}, "no-double"), "precision large");
+  expect_reasons(Rig().force({"dgemm:30", "sgemm:30"}, "no-subnormals"), "large precision");
+}
+
+TEST(a_device_with_small_work_groups_gets_kernels_that_fit) {
+  expect_reasons(Rig().force({"dgemm:70", "dpotrf:70"}, "small-groups"), "large large");
+}
+
+TEST(another_driver_is_tested_before_it_is_used) {
+  const Rig rig(Rig::warm);
+  expect_reasons(rig.force({"dgemm:30"}, "new-driver"), "failed", "has changed");
+  expect_reasons(rig.force({"dgemm:30"}, "new-driver"), "large");
+  CHECK(contains(rig.trace(), "helper compiler"), "the old driver's kernels were used");
+}
+
+}  // namespace
+}  // namespace hoist::test

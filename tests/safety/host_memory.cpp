@@ -1,0 +1,108 @@
+// Memory on the host: running out of it, not leaking it, and sharing the machine's among ranks.
+#include <dlfcn.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <filesystem>
+
+#include "tests/faults/interposer.hpp"
+#include "tests/safety/rig.hpp"
+#include "tests/support/call.hpp"
+
+namespace {
+
+std::atomic<void*> hoists_base = nullptr;
+std::atomic<long> allocations_left = -1;
+
+}  // namespace
+
+extern "C" void* __libc_malloc(std::size_t bytes);
+
+// Fails one of the allocations that the library makes.
+extern "C" __attribute__((visibility("default"))) void* malloc(std::size_t size) noexcept {
+  dl_find_object caller{};
+  const bool counts = hoists_base != nullptr && _dl_find_object(__builtin_return_address(0), &caller) == 0 &&
+                      caller.dlfo_map_start == hoists_base;
+  return counts && allocations_left-- == 0 ? nullptr : __libc_malloc(size);
+}
+
+namespace hoist::test {
+namespace {
+
+// Prints whether the call got as far as the allocation that fails.
+CHILD(runs_out_of_memory) {
+  call_and_check(arguments[0]);
+  CHECK(opencl::usage().downloaded_bytes > 0, "the device did not run");
+  Dl_info library{};
+  dladdr(dlsym(hoist_library(), "dgemm_"), &library);
+  allocations_left = std::stol(arguments[1]);
+  hoists_base = library.dli_fbase;
+  call_and_check(arguments[0]);
+  hoists_base = nullptr;
+  std::printf("%s", allocations_left < 0 ? "struck" : "");
+  call_and_check(arguments[0]);
+}
+
+TEST(a_failed_allocation_on_the_host_loses_nothing) {
+  for (const char* call : {"dgemm:9", "dpotrf:9", "dgesv:9"}) {
+    int position = 0;
+    for (;; position += exhaustive() || position < 6 ? 1 : random_int(1, position)) {
+      set_context(text("%s, allocation %d", call, position));
+      const Outcome outcome = expect_success(run_child("runs_out_of_memory", {call, text("%d", position)}, forced()));
+      const Words lines = warnings(outcome.err);
+      CHECK(lines.empty() || (lines.size() == 1 && contains(lines[0], "out of memory")), "%s",
+            outcome.describe().c_str());
+      if (outcome.out.empty()) break;
+    }
+    CHECK(position > 6, "the library's allocations were not seen");
+  }
+}
+
+CHILD(calls_on_and_on) {
+  const auto call = [](int count) {
+    for (int i = 0; i < count; ++i) call_and_check(text(i % 16 == 0 ? "dgesv:%d" : "dgemm:%d", 1 + i % 23));
+    return std::pair{mallinfo2().uordblks + mallinfo2().hblkhd, opencl::usage()};
+  };
+  const auto [host_before, before] = call(16 * 23);
+  const int count = std::stoi(arguments[0]);
+  const auto [host_after, after] = call(count);
+  CHECK(after.downloaded_bytes > before.downloaded_bytes + count, "the device did not run");
+  CHECK(after.peak_device_bytes == before.peak_device_bytes && after.pinned_bytes == before.pinned_bytes,
+        "the device's memory grew from %zu to %zu bytes", before.peak_device_bytes, after.peak_device_bytes);
+  // The smallest block lost in each call would take twice this.
+  CHECK(host_after < host_before + 16 * count, "the heap grew from %zu to %zu bytes", host_before, host_after);
+}
+
+TEST(memory_stays_flat) {
+  const char* count = exhaustive() || on_gpu() ? "100000" : "10000";
+  const Words settings{"HOIST_THRESHOLD=0", "HOIST_LOG=summary"};
+  expect_success(run({{own_program(), "--child", "calls_on_and_on", count}, settings, "", "", 3000}));
+}
+
+// Prints the peak of the device's memory, and the number of threads.
+CHILD(is_one_of_several_ranks) {
+  constexpr unsigned global_memory = 0x101f;  // CL_DEVICE_GLOBAL_MEM_SIZE
+  opencl::override_device_property(global_memory, 64 << 20);
+  call_and_check("dgemm:2000x2000x8");
+  const std::filesystem::directory_iterator threads("/proc/self/task");
+  std::printf("%zu %td", opencl::usage().peak_device_bytes, std::distance(begin(threads), end(threads)));
+}
+
+TEST(ranks_share_the_devices_memory_and_the_cores) {
+  const auto usage = [](const Words& settings) {
+    const Outcome outcome = expect_success(run_child("is_one_of_several_ranks", {}, forced(settings)));
+    expect_reasons(outcome, "large");
+    return std::pair{std::stol(outcome.out), std::stol(outcome.out.substr(outcome.out.find(' ')))};
+  };
+  const auto [bytes_alone, threads_alone] = usage({"HOIST_THREADS=1"});
+  const auto [bytes, threads] = usage({"SLURM_LOCALID=0", "SLURM_STEP_TASKS_PER_NODE=8(x2)"});
+  CHECK(bytes_alone > 32'000'000 && bytes < (64 << 20) / 8 + (2 << 20), "%ld bytes alone, and %ld as one of 8",
+        bytes_alone, bytes);
+  CHECK(threads <= threads_alone + sysconf(_SC_NPROCESSORS_ONLN) / 8, "%ld threads, against %ld", threads,
+        threads_alone);
+}
+
+}  // namespace
+}  // namespace hoist::test

@@ -1,0 +1,72 @@
+// The portable kernels on a simulator that sees races and out-of-range accesses. It is far too slow for the
+// known-answer tests, so the helper's workshop runs one case for each path.
+#include <cstdio>
+#include <set>
+
+#include "cli/helper/workshop.hpp"
+#include "cli/trials/selection.hpp"
+#include "kernels/sources.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
+
+namespace hoist::test {
+namespace {
+
+// Two work-groups of 16 along one side of each, and a ragged edge.
+const Words cases_of_each_path{"gemm:NT 35x9x19", "gemm:TN 5x3x300", "trmm:RUTU 7x19", "trsm:LUNN 19x9",
+                               "gemv:N 70x67",    "gemv:T 67x70",    "symv:U 70",      "getrf 35x9",
+                               "getri 9",         "potrf:U 11",      "geqrf 135x6",    "gels 9x5x2",
+                               "syevd:VL 35",     "gesdd:S 11x9",    "geqp3 35x5",     "gecon 9"};
+
+CHILD(simulate) {
+  helper::Workshop workshop({.device = "oclgrind", .portable = true}, [](const std::string&) {});
+  workshop.survey();
+  const auto precision = dispatch::unit_of(arguments[0] + "gemm").precision;
+  gpu::DeviceInfo device = workshop.store().device();
+  device.is_cpu = false;  // it claims to be every kind, and a GPU gets the largest groups
+  workshop.use(tunings_around(device, precision, default_tuning(device, precision, true)));
+  for (const std::string& line : cases_of_each_path) {
+    std::puts(line.c_str());  // so that a failure shows how far it came
+    std::fflush(stdout);
+    const std::size_t space = line.find(' ');
+    const cli::Case call = with_shape(cli::select_routines(line.substr(0, space), arguments[0]).front(),
+                                      cli::parse_shape(line.substr(space + 1)));
+    const double residual = workshop.run(call, true, [](const auto& invoke, const auto&) { invoke(); });
+    CHECK(residual < call.routine->residual_limit() && workshop.cost().flops > 0, "the residual is %g", residual);
+  }
+  std::set<std::string> unused;
+  for (const std::string_view program : kernels::program_names()) unused.emplace(program);
+  unused.erase("gemm_split");  // for tensor cores
+  for (const gpu::ProgramName& name : workshop.programs_used()) unused.erase(name.program);
+  CHECK(unused.empty(), "no case runs %s.cl", unused.begin()->c_str());
+}
+
+void simulate_with(Precision p, const char* group_size) {
+  const Command command{.words = {"oclgrind",
+                                  "--check-api",
+                                  "--data-races",
+                                  "--max-errors",
+                                  "5",
+                                  "--max-wgsize",
+                                  group_size,
+                                  own_program(),
+                                  "--child",
+                                  "simulate",
+                                  {p.letter}},
+                        .environment = {"XDG_CACHE_HOME=" + scratch_folder()},
+                        .time_limit = 3000};
+  const Outcome outcome = expect_success(run(command));
+  for (const std::string& line : split_lines(outcome.err)) {
+    CHECK(line.ends_with(" generated."), "with groups of %s: %s", group_size, outcome.describe().c_str());  // by Clang
+  }
+}
+
+TEST_EACH_PRECISION(the_kernels_have_no_races_and_stay_in_range) {
+  for (const char* group_size : {"16", "64", "256"}) {
+    simulate_with(p, group_size);
+    if (!exhaustive()) break;
+  }
+}
+
+}  // namespace
+}  // namespace hoist::test

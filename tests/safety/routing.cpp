@@ -1,0 +1,108 @@
+// Routes follow from the stored measurements and from nothing else. Rig::pretend() stands in for a GPU's.
+#include <unistd.h>
+
+#include "dispatch/cost_model.hpp"
+#include "tests/safety/rig.hpp"
+
+namespace hoist::test {
+namespace {
+
+// A product of size 400 is estimated at 0.128 s.
+constexpr const char* large_call = "dgemm:400";
+
+TEST(a_program_with_little_to_gain_never_touches_opencl) {
+  const Rig cold;
+  expect_reasons(cold.run({"dgemm:4", "dgemm:200", "dpotrf:200", "dgemm:2000x2000x8", "dgemm:500"}),
+                 "small small small slower starting");
+  const Rig measured(Rig::warm);
+  measured.pretend("dgemm", 1000, 0.5);
+  expect_reasons(measured.run({"dgemm:150", "dgemm:300"}), "small starting");
+  CHECK(cold.trace().empty() && measured.trace().empty(), "a driver was started");
+}
+
+TEST(calls_move_over_at_the_same_point_however_long_the_start_takes) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1000, 0.5);
+  for (const char* sabotage : {"SABOTAGE=", "SABOTAGE=listing-dawdles loading-dawdles"}) {
+    expect_reasons(rig.run({large_call, large_call, "dgemm:20", large_call, large_call, "dgemm:300"}, {sabotage}),
+                   "starting starting small starting large large");
+  }
+  expect_reasons(rig.run({"dgemm:640"}), "large");  // one long call qualifies at once
+  CHECK(!contains(rig.trace(), "helper"), "the measurements were taken again");
+}
+
+CHILD(idle_until_started) {
+  call_and_check(large_call);
+  while (access(arguments[0].c_str(), F_OK) != 0) usleep(1000);
+}
+
+TEST(the_device_starts_in_the_background) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1000, 0.5);
+  const std::string trace = scratch_folder() + "/trace";
+  const Words settings = rig.environment({"SABOTAGE_TRACE=" + trace});
+  expect_reasons(expect_success(run_child("idle_until_started", {trace}, settings)), "starting");
+}
+
+TEST(thin_products_stay_on_the_cpu) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1000, 0);
+  expect_reasons(rig.run({large_call, "dgemm:3000x3000x1", "dgemm:1x3000x3000", "dgemm:1000x1000x30"}),
+                 "large slower slower large");
+}
+
+TEST(a_device_that_is_slow_in_double_gets_only_single) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1.1, 0);
+  rig.pretend("sgemm", 64, 0);
+  expect_reasons(rig.run({"dgemm:700", "sgemm:400", "dgemm:700"}), "slower large slower");
+}
+
+TEST(ranks_that_share_a_device_give_it_only_what_it_wins_for_all) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1000, 0, {"HOIST_THREADS=1"});
+  const Words settings{"HOIST_THREADS=1", "OMPI_COMM_WORLD_LOCAL_RANK=3", "OMPI_COMM_WORLD_LOCAL_SIZE=16"};
+  expect_reasons(rig.run({large_call, "dgemm:600"}, settings), "slower large");
+}
+
+TEST(each_thread_count_is_measured_once_while_a_call_waits) {
+  const Rig rig(Rig::warm);
+  const Words one_thread{"OPENBLAS_NUM_THREADS=1"};
+  // Each of these is guessed at 0.11 s.
+  const Outcome first = rig.run(Words(5, "dgemm:1300"), one_thread);
+  CHECK(reasons(first).starts_with("starting starting starting starting ") && !reasons(first).ends_with("starting") &&
+            warnings(first.err).empty(),
+        "%s", first.describe().c_str());
+  CHECK(rig.files("-threads-").size() == 1 && rig.files("d-product-1-threads-").size() == 1, "nothing was stored");
+  rig.trace();
+  rig.run(Words(5, "dgemm:1300"), one_thread);
+  CHECK(!contains(rig.trace(), "helper"), "the measurements were taken again");
+}
+
+// The H100's figures for dgemm, in part.
+dispatch::Timings measured_timings() {
+  dispatch::Timings timings{400e9, {52e12, 37e9}, {{"dgemm"}}};
+  for (const auto& [n, cpu, device] : {std::array{120.0, 0.04, 0.11}, {240.0, 0.16, 0.14}, {480.0, 0.9, 0.3}}) {
+    timings.ladders[0].samples.push_back({{n * n * n, 2 * n * n * n, 24 * n * n}, cpu / 1e3, device / 1e3});
+  }
+  return timings;
+}
+
+TEST(the_threshold_lies_between_the_samples_that_lose_and_win) {
+  dispatch::Timings timings = measured_timings();
+  const Index size = threshold(timings, "dgemm").value();
+  CHECK(size > 240 && size < 480 && threshold(timings, "dsymm") == size, "the threshold is %td", size);
+  timings.speeds.gemm_flops = 400e9;
+  for (dispatch::Sample& sample : timings.ladders[0].samples) sample.device_seconds += sample.cpu_seconds;
+  CHECK(!threshold(timings, "dgemm"), "a device no faster than the CPU has a threshold");
+}
+
+TEST(a_call_that_must_be_cut_small_stays_on_the_cpu) {
+  const dispatch::Cost cost{8e9, 16e9, 96e6};
+  CHECK(estimate(measured_timings(), "dgemm", cost, {.memory = 64 << 20}).device_wins(), "a few pieces are too many");
+  CHECK(!estimate(measured_timings(), "dgemm", cost, {.memory = 1 << 20}).device_wins(), "tiny pieces win");
+  CHECK(!estimate(measured_timings(), "dgemm", cost, {.cpu_speedup = 16}).device_wins(), "more threads do not count");
+}
+
+}  // namespace
+}  // namespace hoist::test

@@ -1,0 +1,120 @@
+// A driver that misbehaves as $SABOTAGE says. It is preloaded, so unlike tests/faults/interposer.cpp it also reaches
+// hoist-helper. With $SABOTAGE_TRACE it appends "helper|application step" to that file for each step of starting.
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
+
+namespace {
+
+std::string process() {
+  return std::strcmp(program_invocation_short_name, "hoist-helper") == 0 ? "helper" : "application";
+}
+
+// $SABOTAGE has words such as "compiler-hangs", which "helper:" or "application:" limits to one process.
+bool asked(const std::string& fault) {
+  const char* value = std::getenv("SABOTAGE");
+  const std::string words = std::string(" ") + (value != nullptr ? value : "") + ' ';
+  return words.find(' ' + fault + ' ') != std::string::npos ||
+         words.find(' ' + process() + ':' + fault + ' ') != std::string::npos;
+}
+
+void reach(const std::string& step) {
+  if (const char* path = std::getenv("SABOTAGE_TRACE")) {
+    if (std::FILE* trace = std::fopen(path, "ae")) {
+      std::fprintf(trace, "%s %s\n", process().c_str(), step.c_str());
+      std::fclose(trace);
+    }
+  }
+  if (asked(step + "-dawdles")) usleep(300'000);
+  if (asked(step + "-crashes")) std::abort();
+  while (asked(step + "-hangs")) pause();
+}
+
+template <class Value>
+cl_int answer(const Value& value, void* to, size_t* size) {
+  if (to != nullptr) std::memcpy(to, &value, sizeof value);
+  if (size != nullptr) *size = sizeof value;
+  return CL_SUCCESS;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  if (platforms == nullptr) reach("listing");
+  return REAL(clGetPlatformIDs)(room, platforms, count);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info property, size_t room, void* value, size_t* size) {
+  const cl_device_fp_config flushing = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+  if (property == CL_DEVICE_EXTENSIONS && asked("no-double")) return answer("", value, size);
+  if (property == CL_DEVICE_SINGLE_FP_CONFIG && asked("no-subnormals")) return answer(flushing, value, size);
+  if (property == CL_DEVICE_MAX_WORK_GROUP_SIZE && asked("small-groups")) return answer(size_t{32}, value, size);
+  if (property == CL_DRIVER_VERSION && asked("new-driver")) return answer("99", value, size);
+  if (asked("claims-tensor-cores")) {
+    if (property == CL_DEVICE_EXTENSIONS) return answer("cl_khr_fp64 cl_nv_device_attribute_query", value, size);
+    if (property == CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) return answer(cl_uint{9}, value, size);
+  }
+  return REAL(clGetDeviceInfo)(device, property, room, value, size);
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                      cl_int* error) {
+  if (!asked("busy")) return REAL(clCreateCommandQueue)(context, device, properties, error);
+  *error = CL_DEVICE_NOT_AVAILABLE;
+  return nullptr;
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint, const char** texts, const size_t*, cl_int* error) {
+  reach("compiler");
+  std::string source = texts[0];
+  const bool is_cholesky = source.find("KERNEL cholesky") != std::string::npos;
+  if (asked("compiler-fails")) source = "#error sabotaged\n";
+  if (asked("double-cholesky-fails") && is_cholesky) source += "\n#if IS_DOUBLE\n#error sabotaged\n#endif\n";
+  if (asked("claims-tensor-cores")) source = "#if INLINE_PTX\n#error no PTX\n#else\n" + source + "\n#endif\n";
+  const char* text = source.c_str();
+  return REAL(clCreateProgramWithSource)(context, 1, &text, nullptr, error);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                      void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
+  reach("loading");
+  return REAL(clBuildProgram)(program, count, devices, options, notify, data);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                              const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
+                              cl_event* event) {
+  while (asked("launch-hangs")) pause();
+  if (asked("small-groups") && local[0] > 32) return CL_INVALID_WORK_GROUP_SIZE;
+  if (asked("idle-kernels")) return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  if (asked("endless-kernels")) {
+    cl_context context = nullptr;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(void*), &context, nullptr);
+    cl_event never = clCreateUserEvent(context, nullptr);
+    return clEnqueueMarkerWithWaitList(queue, 1, &never, event);
+  }
+  return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+}
+
+// Hoist's files take their places by this call.
+int renameat(int from_folder, const char* from, int to_folder, const char* to) noexcept {
+  if (!asked("full-disk")) return REAL(renameat)(from_folder, from, to_folder, to);
+  errno = ENOSPC;
+  return -1;
+}
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
