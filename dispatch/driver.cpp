@@ -71,7 +71,7 @@ gpu::SharedKit Driver::load(Precision precision, const Verdict& verdict, std::ve
     if (tested == names.end()) throw gpu::Declined(gpu::Declined::Cause::untested_kernel);
     return codes[tested - names.begin()];
   };
-  const auto kit = std::make_shared<const gpu::Kit>(gpu::Kit{verdict.tunings, std::move(binary)});
+  auto kit = std::make_shared<const gpu::Kit>(gpu::Kit{verdict.tunings, std::move(binary)});
   const auto task = [this, kit, precision, names = verdict.programs] {
     if (!device_) open();
     for (const gpu::ProgramName& name : names) {

@@ -90,7 +90,7 @@ Failure Startup::ask_helper(Unit unit, bool caller_waits) {
   Request request = request_;
   request.unit = unit;
   request.timed = request.timed && caller_waits;
-  const Failure failure = run_helper(request, environment_);
+  Failure failure = run_helper(request, environment_);
   if (failure || !caller_waits) return failure;
   return {"hoist-helper is from another version, or cannot use the cache " + cache::folder()};
 }

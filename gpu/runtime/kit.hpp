@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <tuple>
 
 #include "gpu/runtime/tuning.hpp"
 
@@ -11,7 +12,10 @@ struct ProgramName {
   std::string program;  // kernels/<program>.cl
   Precision precision = Precision::d;
 
-  auto operator<=>(const ProgramName&) const = default;
+  bool operator==(const ProgramName&) const = default;
+  bool operator<(const ProgramName& other) const {
+    return std::tie(program, precision) < std::tie(other.program, other.precision);
+  }
 };
 
 struct Kit {
