@@ -3,7 +3,7 @@ write_basic_package_version_file(hoistConfigVersion.cmake COMPATIBILITY SameMajo
 install(FILES hoistConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/hoistConfigVersion.cmake DESTINATION lib/cmake/hoist)
 install(FILES hoist.1 DESTINATION share/man/man1)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/hoist RENAME copyright)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/hoist OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/hoist)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/hoist)
 
 foreach(script postinst prerm)
