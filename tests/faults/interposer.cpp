@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <string>
 #include <utility>
 
 #define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
@@ -26,6 +27,7 @@ struct Buffer {
 struct State {
   std::mutex mutex;
   Fault fault;
+  std::string faulty_function;  // a copy, since the calls of a device that was given up may come after main()
   int counted = 0;
   bool struck = false;
   std::map<cl_event, cl_int> failed_events;
@@ -38,7 +40,7 @@ struct State {
   Usage usage{};
 
   cl_int count(const char* function) {
-    if (std::strstr(function, fault.function) == nullptr || counted++ != fault.position) return CL_SUCCESS;
+    if (std::strstr(function, faulty_function.c_str()) == nullptr || counted++ != fault.position) return CL_SUCCESS;
     struck = true;
     return fault.error;
   }
@@ -126,6 +128,7 @@ void change_references(cl_mem memory, int change) {
 void inject(const Fault& fault) {
   const Locked state;
   state->fault = fault;
+  state->faulty_function = fault.function;
   state->counted = 0;
   state->struck = false;
 }
