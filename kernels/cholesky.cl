@@ -19,7 +19,7 @@ KERNEL cholesky_block(MATRIX(a)) {
     x[h] = row < size && own + h * SHARERS <= row ? load(PASS(a), row, own + h * SHARERS) : ZERO;
   }
   barrier(CLK_GLOBAL_MEM_FENCE);  // other work-items overwrite what this one has read
-  int next = own;  // the column in x[0]
+  int next = own;                 // the column in x[0]
   for (int j = 0; j < size; ++j) {
     __local T* column = columns[j & 1];
     if (next == j) {
