@@ -1,7 +1,7 @@
 // The inner product of GEMM on Hopper's FP64 tensor cores. See gemm_tiles.cl for what such a file provides.
 //
 // Single precision is widened to double, which is as fast as float arithmetic here and more accurate. Eight warps, 2
-// by 4, each hold 64 by 32 entries of C as 4 by 4 results of mma.m16n8k8. Slabs are packed in the order in which the
+// by 4, each hold 64 by 32 entries of C as 4 by 4 results of mma.m16n8k16. Slabs are packed in the order in which the
 // lanes take them, so the copy engine moves each one whole and every read of local memory is free of conflicts.
 
 #include "scalar.cl"
@@ -42,19 +42,19 @@ INLINE int row_step(int i) { return i / 2 * 16 + i % 2; }
 INLINE int col_step(int j) { return j / 2 * 8 + j % 2; }
 
 INLINE void multiply_slab(const __local double2* left, const __local double2* right, Sum sum[ITEM_ROWS][ITEM_COLS]) {
-  UNROLL for (int k = 0; k < PACK_DEPTH / 8; ++k) {
-    double2 b[4];
-    UNROLL for (int j = 0; j < 4; ++j) b[j] = right[k * 512 + j * 32];
-    UNROLL for (int i = 0; i < 4; ++i) {
-      const double2 a0 = left[k * 512 + i * 64], a1 = left[k * 512 + i * 64 + 32];
-      UNROLL for (int j = 0; j < 4; ++j) {
-        asm volatile(
-            "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
-            "{%0, %1, %2, %3};"
-            : "+d"(sum[2 * i][2 * j]), "+d"(sum[2 * i][2 * j + 1]), "+d"(sum[2 * i + 1][2 * j]),
-              "+d"(sum[2 * i + 1][2 * j + 1])
-            : "d"(a0.x), "d"(a0.y), "d"(a1.x), "d"(a1.y), "d"(b[j].x), "d"(b[j].y));
-      }
+  double2 b[4][2];
+  UNROLL for (int e = 0; e < 8; ++e) b[e / 2][e % 2] = right[e % 2 * 512 + e / 2 * 32];
+  UNROLL for (int i = 0; i < 4; ++i) {
+    double2 a[4];
+    UNROLL for (int k = 0; k < 4; ++k) a[k] = left[k / 2 * 512 + i * 64 + k % 2 * 32];
+    UNROLL for (int j = 0; j < 4; ++j) {
+      asm volatile(
+          "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, "
+          "{%12, %13, %14, %15}, {%0, %1, %2, %3};"
+          : "+d"(sum[2 * i][2 * j]), "+d"(sum[2 * i][2 * j + 1]), "+d"(sum[2 * i + 1][2 * j]),
+            "+d"(sum[2 * i + 1][2 * j + 1])
+          : "d"(a[0].x), "d"(a[0].y), "d"(a[1].x), "d"(a[1].y), "d"(a[2].x), "d"(a[2].y), "d"(a[3].x), "d"(a[3].y),
+            "d"(b[j][0].x), "d"(b[j][0].y), "d"(b[j][1].x), "d"(b[j][1].y));
     }
   }
 }

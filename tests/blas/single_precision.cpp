@@ -38,11 +38,14 @@ class Floats {
   float* data_;
 };
 
+std::mt19937 engine;  // faster than the suite's generator, which seeds it
+
 using Entry = std::function<float(int l, int column, bool of_b)>;
 
 // C = A' B
 struct LongProduct {
   LongProduct(int depth, const Entry& entry) : k(depth), n(!on_gpu() ? 64 : k < 2000 ? 8192 : 4096) {
+    engine.seed(random_int(0, 1 << 30));
     for (int column = 0; column < live; ++column) {
       for (int l = 0; l < k; ++l) a(l, column) = entry(l, column, false), b(l, column) = entry(l, column, true);
     }
@@ -72,8 +75,6 @@ struct LongProduct {
 bool uses_tensor_kernels() {
   return read_file(std::getenv("HOIST_LOG_FILE")).find("kernels=tensor") != std::string::npos;
 }
-
-std::mt19937 engine;  // with its fixed default seed, so that a failure repeats
 
 float uniform(float low, float high) { return low + (high - low) * (static_cast<float>(engine()) * 0x1p-32F); }
 

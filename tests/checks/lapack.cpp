@@ -8,8 +8,10 @@ namespace hoist::test {
 
 int Lapack::call(const std::string& family, Arguments arguments) const {
   std::string context = routine_name(p, family);
+  // OpenBLAS's own trtrs rejects flags in lower case, so one that may be forwarded gets none.
+  const bool spells_lower = lower_case && (family != "trtrs" || suited_to(library, {}).fenced);
   for (Argument& argument : arguments) {
-    if (lower_case) argument.flag = static_cast<char>(std::tolower(argument.flag));
+    if (spells_lower) argument.flag = static_cast<char>(std::tolower(argument.flag));
     if (argument.kind == Argument::Kind::flag) context += text(" %c", argument.flag);
     if (argument.kind == Argument::Kind::integer) context += text(" %d", argument.integer);
   }
