@@ -1,2 +1,2 @@
-add_library(hoist_fallback STATIC library.cpp loaded_files.cpp warning.cpp)
+add_library(hoist_fallback STATIC imports.cpp library.cpp loaded_files.cpp warning.cpp)
 target_link_libraries(hoist_fallback PUBLIC fmt::fmt-header-only ${CMAKE_DL_LIBS})

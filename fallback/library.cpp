@@ -6,6 +6,7 @@
 #include <bit>
 #include <tuple>
 
+#include "fallback/imports.hpp"
 #include "fallback/loaded_files.hpp"
 #include "fallback/warning.hpp"
 
@@ -83,9 +84,7 @@ Library Library::bundled(Naming naming) {
   return library;
 }
 
-std::string Library::decorated(std::string_view name) const {
-  return fmt::format("{}{}{}", naming_ == Naming::plain ? "" : "scipy_", name, naming_ == Naming::scipy64 ? "64_" : "");
-}
+std::string Library::decorated(std::string_view name) const { return fmt::format("{}{}{}", prefix(), name, suffix()); }
 
 void* Library::symbol(const char* name) const {
   void* address = loaded() ? dlsym(handle_, name) : nullptr;
@@ -95,8 +94,14 @@ void* Library::symbol(const char* name) const {
   return reinterpret_cast<void*>(&missing_routine);
 }
 
+void Library::bypass_trampoline(const char* name, void* target) const {
+  if (loaded() && is_ours(dlsym(RTLD_DEFAULT, name))) redirect_import(handle_, name, target);
+}
+
 void Library::call(Precision precision, std::string_view routine, std::initializer_list<Argument> arguments) const {
-  void* function = symbol(decorated(fmt::format("{}{}_", letter_of(precision), routine)).c_str());
+  std::array<char, 32> name{};  // not on the heap: this may be finishing a call after memory has run out
+  fmt::format_to_n(name.data(), name.size() - 1, "{}{}{}_{}", prefix(), letter_of(precision), routine, suffix());
+  void* function = symbol(name.data());
   // The words after the arguments are the hidden lengths of the flags, all 1. A routine ignores those it does not take.
   std::array<std::uintptr_t, 28> words{};
   words.fill(1);

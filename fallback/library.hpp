@@ -70,6 +70,10 @@ class Library {
   // The address of an exported name. If there is none, says so and gives a function that does nothing.
   void* symbol(const char* name) const;
 
+  // Where this library's own calls of `name` would pass through Hoist's trampoline, sends them straight to its target.
+  // A small LAPACK call makes hundreds of them.
+  void bypass_trampoline(const char* name, void* target) const;
+
   // Calls a Fortran routine, named without its precision: call(Precision::d, "gemm", {...}).
   void call(Precision precision, std::string_view routine, std::initializer_list<Argument> arguments) const;
 
@@ -78,6 +82,8 @@ class Library {
   void set_threads(int count) const;
 
  private:
+  const char* prefix() const { return naming_ == Naming::plain ? "" : "scipy_"; }
+  const char* suffix() const { return naming_ == Naming::scipy64 ? "64_" : ""; }
   std::string decorated(std::string_view name) const;
   void* own_symbol(std::string_view name) const;
 

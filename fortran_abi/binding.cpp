@@ -48,6 +48,15 @@ bool strip_suffix(std::string_view& text, std::string_view suffix) {
   return found;
 }
 
+// False if the entry point would only ever forward.
+bool bind(const Entry& entry, const char* routine, const Library& cpu, void* forwarded) {
+  if (!cpu.loaded() || cpu.foreign()) return false;
+  const bool logged = dispatch::settings().log != dispatch::LogMode::silent;
+  const double volume = dispatch::smallest_volume(entry.level2);
+  entry.binding->set(routine, cpu, forwarded, logged ? -INFINITY : volume, logged);
+  return logged || !std::isinf(volume);
+}
+
 void* target_of(const char* symbol) {
   std::string_view name = symbol;
   const Naming naming = !strip_prefix(name, "scipy_") ? Naming::plain
@@ -59,12 +68,9 @@ void* target_of(const char* symbol) {
   void* forwarded = cpu.symbol(symbol);
 
   const auto [entry, routine] = find_entry(name, cblas, naming);
-  if (entry.function == nullptr || !cpu.loaded() || cpu.foreign()) return forwarded;
-  const bool logged = dispatch::settings().log != dispatch::LogMode::silent;
-  const double volume = dispatch::smallest_volume(entry.level2);
-  if (!logged && std::isinf(volume)) return forwarded;
-  entry.binding->set(routine, cpu, forwarded, logged ? -INFINITY : volume, logged);
-  return entry.function;
+  void* target = entry.function != nullptr && bind(entry, routine, cpu, forwarded) ? entry.function : forwarded;
+  cpu.bypass_trampoline(symbol, target);
+  return target;
 }
 
 }  // namespace

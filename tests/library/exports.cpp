@@ -8,6 +8,18 @@
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
 
+namespace {
+
+int scalings_seen = 0;
+
+}  // namespace
+
+// As a profiler would have it.
+extern "C" __attribute__((visibility("default"))) void dscal_(void* n, void* alpha, void* x, void* increment) {
+  ++scalings_seen;
+  reinterpret_cast<decltype(&dscal_)>(dlsym(hoist::test::hoist_library(), "dscal_"))(n, alpha, x, increment);
+}
+
 namespace hoist::test {
 namespace {
 
@@ -103,6 +115,31 @@ TEST(forwarded_functions_keep_their_arguments_and_results) {
     CHECK(exported<Environment>("ilaenv_")(&one, "DGEQRF", " ", &two, &two, &two, &two, 6, 1) == 32,
           "ilaenv_ lost a hidden string length");
   }
+}
+
+// The file to which OpenBLAS's own calls of a function jump.
+std::string destination_of(const std::string& name) {
+  Dl_info found{};
+  dladdr(dlsym(openblas_library(), "openblas_get_config"), &found);
+  for (const std::string& line : split_lines(output_of({"readelf", "--relocs", "--wide", found.dli_fname}))) {
+    if (!contains(line, "JUMP_SLOT") || !contains(line, ' ' + name + ' ')) continue;
+    const auto* slot = static_cast<std::byte*>(found.dli_fbase) + std::stoul(line, nullptr, 16);
+    return dladdr(*reinterpret_cast<void* const*>(slot), &found) != 0 ? found.dli_fname : "";
+  }
+  return "";
+}
+
+TEST(calls_within_openblas_skip_the_trampolines_but_not_the_applications_own_functions) {
+  for (int round = 0; round < 2; ++round) {
+    double column[] = {3, 4};
+    double tau = 0;
+    double work = 0;
+    int info = -1;
+    scalings_seen = 0;
+    call_fortran(hoist_library(), p, "geqr2", {2, 1, column, 2, &tau, &work, &info});
+    CHECK(column[0] == -5 && column[1] == 0.5 && scalings_seen == 1, "dscal_ was seen %d times", scalings_seen);
+  }
+  CHECK(destination_of("dlarfg_") == openblas_file(), "dlarfg_ goes to %s", destination_of("dlarfg_").c_str());
 }
 
 TEST(forwarded_drivers_call_back_into_the_device) {

@@ -25,7 +25,7 @@ struct Library {
   void* handle;
   Routine find(const char* name) const { return reinterpret_cast<Routine>(dlsym(handle, name)); }
   Routine ddot = find("ddot_"), dgemm = find("dgemm_"), dgemv = find("dgemv_"), dpotrf = find("dpotrf_");
-  Routine dgeev = find("dgeev_"), dgeqp3 = find("dgeqp3_"), dsytrf = find("dsytrf_");
+  Routine dgeev = find("dgeev_"), dgeqp3 = find("dgeqp3_"), dsytrf = find("dsytrf_"), dgeqrf = find("dgeqrf_");
 };
 
 }  // namespace
@@ -73,10 +73,11 @@ int main(int count, char** words) {
          std::ranges::fill(pivots, 0);
          in->dgeqp3(&n, &n, a.data(), &n, pivots.data(), x.data(), work.data(), &room, &info);
        }},
+      {"dgeqrf", [&] { a = original, in->dgeqrf(&n, &n, a.data(), &n, x.data(), work.data(), &room, &info); }},
       {"dsytrf", [&] { a = original, in->dsytrf("L", &n, a.data(), &n, pivots.data(), work.data(), &room, &info); }},
   };
   if (n < 1 || !kinds.contains(words[1])) {
-    std::fputs("usage: workload ddot|dgemm|dpotrf|alternating|dgeev|dgeqp3|dsytrf SIZE COUNT\n", stderr);
+    std::fputs("usage: workload ddot|dgemm|dpotrf|alternating|dgeev|dgeqp3|dgeqrf|dsytrf SIZE COUNT\n", stderr);
     return 2;
   }
 
