@@ -134,6 +134,7 @@ std::string to_json(const Row& row) {
     object["residual"] = outcome.residual;
     object["calls"] = outcome.calls;
     if (row.tile > 0) object["tile"] = row.tile;
+    if (outcome.bytes > 0) object["bytes"] = outcome.bytes;
   }
   add_unless_empty(object, "message", outcome.message.str());
   add_unless_empty(object, "route", outcome.route.str());

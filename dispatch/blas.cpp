@@ -1,6 +1,7 @@
 #include "dispatch/blas.hpp"
 
 #include <cmath>
+#include <cstdlib>
 
 #include "dispatch/cpu_blas.hpp"
 #include "dispatch/router.hpp"
@@ -58,28 +59,33 @@ void carry_out_in_halves(Call& call, const Product& p) {
   }
 }
 
+// Completes a solve whose first steps are done.
+void carry_out_after(Call& call, const Solve& p, Index steps) {
+  if (steps == 0) return carry_out(call, p);
+  if (steps >= p.b.rows || p.b.empty()) return;
+  const Range done = p.rows_at({0, steps});
+  const Range rest = p.rows_at({steps, p.b.rows});
+  carry_out(call, Product{-1, p.a.block(rest, done).plain(), p.b.row_block(done), p.alpha, p.b.row_block(rest)});
+  carry_out(call, Solve{1, p.a.block(rest), p.b.row_block(rest)});
+}
+
 void carry_out_in_halves(Call& call, const Solve& p) {
   if (p.b.cols > p.b.rows) {
     const auto [left, right] = halves({0, p.b.cols});
     carry_out(call, Solve{p.alpha, p.a, p.b.col_block(left)});
     return carry_out(call, Solve{p.alpha, p.a, p.b.col_block(right)});
   }
-  auto [first, second] = halves({0, p.b.rows});
-  if (p.a.part == Part::upper) std::swap(first, second);
+  const Range first = p.rows_at({0, p.b.rows / 2});
   carry_out(call, Solve{p.alpha, p.a.block(first), p.b.row_block(first)});
-  carry_out(call, Product{-1, p.a.block(second, first).plain(), p.b.row_block(first), p.alpha, p.b.row_block(second)});
-  carry_out(call, Solve{1, p.a.block(second), p.b.row_block(second)});
+  carry_out_after(call, p, first.size());
 }
 
 }  // namespace
 
 Cost cost_of(const Product& p) {
-  const double volume = static_cast<double>(p.c.rows) * p.c.cols * p.a.cols;
-  const double share = p.both_ways || !(p.a.triangular() || p.c.triangular()) ? 1 : 0.5;
-  return {.work = volume,
-          .flops = share * volume * flops_per_term(p.c.precision),
-          .bytes = p.a.stored_bytes() + (p.b_is_a_transposed() ? 0 : p.b.stored_bytes()) +
-                   (p.beta == 0.0 ? 1 : 2) * p.c.stored_bytes()};
+  return {.work = p.volume(),
+          .flops = p.flops(),
+          .bytes = p.a.stored_bytes() + p.bytes_of_b() + (p.beta == 0.0 ? 1 : 2) * p.c.stored_bytes()};
 }
 
 Cost cost_of(const Solve& p) {
@@ -113,7 +119,10 @@ void carry_out(Call& call, const Solve& p) {
   const Outcome outcome = attempt(call, cost_of(p), p, written, gpu::run_job);
   if (written > 0) {
     call.device_worked = true;
-    carry_out(call, Solve{p.alpha, p.a, p.b.col_block({written, p.b.cols})});
+    const Index height = gpu::block_height(p);
+    const auto [blocks, ahead] = std::div(written, p.b.cols);
+    carry_out_after(call, {p.alpha, p.a, p.b.col_block({0, ahead})}, (blocks + 1) * height);
+    carry_out_after(call, {p.alpha, p.a, p.b.col_block({ahead, p.b.cols})}, blocks * height);
   } else if (outcome == Outcome::too_large && std::max(p.b.rows, p.b.cols) > smallest_piece) {
     carry_out_in_halves(call, p);
   } else {

@@ -18,7 +18,4 @@ void carry_out(Call& call, const Solve& problem);
 Cost cost_of(const Product& p);
 Cost cost_of(const Solve& p);
 
-// Real operations in one multiplication and addition.
-inline double flops_per_term(Precision precision) { return is_complex(precision) ? 8 : 2; }
-
 }  // namespace hoist::dispatch

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <span>
 
 #include "fallback/library.hpp"
 
@@ -42,6 +43,9 @@ struct Call {
   bool device_open = false;                                // the rest of this call may still use the device
   Index memory_limit = std::numeric_limits<Index>::max();  // lowered each time the driver refuses memory
   double cpu_estimate = 0;                                 // seconds, if it was worked out
+  Cost cost;                                               // likewise
+  // LAPACK's `work`. The CPU finishes a call in it, since by then a failed allocation could not be made good.
+  std::span<std::byte> workspace;
 };
 
 }  // namespace hoist::dispatch

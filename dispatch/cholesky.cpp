@@ -5,7 +5,7 @@ namespace hoist::dispatch {
 namespace {
 
 Cost factor_cost(const HostView& a, const HostView& b) {
-  return lapack_cost(a.precision, elimination_terms(a) / 2 + static_cast<double>(b.rows) * b.rows * b.cols, 1.0 / 6,
+  return lapack_cost(a.precision, elimination_terms(a) / 2 + substitution_terms(b), 1.0 / 6,
                      2 * (a.stored_bytes() + b.bytes()), (a.rows + b.rows) / 2.0, 0.7);
 }
 
@@ -44,13 +44,9 @@ bool fails_early(const Call& call, const HostView& a) {
   constexpr Index columns = 32;
   if (settings().threshold || a.cols < 8 * columns) return false;
   std::array<Scalar, columns * columns> copy;
-  const HostView corner = (a.by_rows ? a.transposed() : a).block({0, columns});
   const HostView to =
       HostView::column_major(reinterpret_cast<std::byte*>(copy.data()), a.precision, columns, columns, columns);
-  for (Index j = 0; j < columns; ++j) {
-    const Range rows = corner.stored_rows({j, j + 1});
-    std::memcpy(address_of(to, rows.begin, j), address_of(corner, rows.begin, j), rows.size() * size_of(a.precision));
-  }
+  copy_stored(a.as_stored().block({0, columns}), to);
   Index info = 0;
   call.cpu.call(a.precision, "potrf", {uplo_of(a), columns, data_of(to), columns, &info});
   return info != 0;
@@ -69,8 +65,7 @@ Info offer_cholesky(Call& call, const HostView& a, const HostView& b) {
 }
 
 Info offer_cholesky_solve(Call& call, const HostView& l, const HostView& b) {
-  const Cost cost = lapack_cost(call.precision, static_cast<double>(b.rows) * b.rows * b.cols, 1,
-                                l.stored_bytes() + 2.0 * b.bytes(), b.rows / 2.0, 0.9);
+  const Cost cost = solve_cost(l, b);
   if (b.empty() || !admit(call, cost)) return std::nullopt;
   solve_in_steps(call, l, columns_after(b, Attempt(call, cost, {l, b}, gpu::solve_with_cholesky).b_columns));
   return 0;

@@ -1,5 +1,6 @@
 #include "dispatch/driver.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include "dispatch/guest.hpp"
@@ -50,6 +51,15 @@ Driver::Driver(const Survey& survey, const Store& store, const Request& request,
       request_(request),
       sharing_ranks_(sharing_ranks),
       budget_(budget_of(store.device(), request, sharing_ranks)) {}
+
+void Driver::map_libraries() {
+  if (mapped_.exchange(true)) return;
+  const auto task = [this] {
+    for (const std::string& file : survey_.entry_files) dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    precede_drivers_exit_handlers();
+  };
+  perform(task, true, request_.timeout);
+}
 
 void Driver::open() {
   const gpu::DeviceInfo& surveyed = store_.device();

@@ -22,6 +22,10 @@ class Driver {
   // The bytes of the device that this process may use.
   Index budget() const { return budget_; }
 
+  // Loads the drivers' own libraries. Their constructors register thousands of exit handlers, which an exit from
+  // another thread would run under them, so this must not go on behind the application's back. Throws Closed.
+  void map_libraries();
+
   // Opens the device if need be, loads a unit's binaries and tries them on one small product. Throws OutOfMemory or
   // Closed.
   gpu::SharedKit load(Precision precision, const Verdict& verdict, std::vector<std::string> binaries);
@@ -40,6 +44,7 @@ class Driver {
   const Index sharing_ranks_;
   std::atomic<Index> budget_;
   std::atomic<bool> failed_ = false;
+  std::atomic<bool> mapped_ = false;
 
   std::mutex turn_;
   std::unique_ptr<gpu::DeviceThread> thread_;

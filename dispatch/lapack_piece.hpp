@@ -22,6 +22,14 @@ inline double elimination_terms(const HostView& a) {
   return steps * steps * (static_cast<double>(std::max(a.rows, a.cols)) / 2 - steps / 6);
 }
 
+// The terms in solving with both triangles of a factorisation.
+inline double substitution_terms(const HostView& b) { return static_cast<double>(b.rows) * b.rows * b.cols; }
+
+inline Cost solve_cost(const HostView& factors, const HostView& b) {
+  return lapack_cost(b.precision, substitution_terms(b), 1, factors.stored_bytes() + 2.0 * b.bytes(), b.rows / 2.0,
+                     0.9);
+}
+
 // Admits a call whose outputs have columns short enough to be downloaded whole.
 inline bool admit(Call& call, const Cost& cost, const HostView& tallest) {
   if (!admit(call, cost)) return false;

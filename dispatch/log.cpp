@@ -101,8 +101,9 @@ void log_call(const Call& call, const LogEntry& entry) try {
     std::string sizes;
     for (const auto& [name, value] : entry.sizes) sizes += fmt::format(" {}={}", name, value);
     return emit(
-        to, fmt::format("hoist: routine={} api={}{} route={} reason={} seconds={:.6f}\n", entry.routine,
-                        entry.cblas ? "cblas" : "fortran", sizes, route_of(call), name_of(call.reason), entry.seconds));
+        to, fmt::format("hoist: routine={} api={}{} route={} reason={} seconds={:.6f} flops={:.0f} bytes={:.0f}\n",
+                        entry.routine, entry.cblas ? "cblas" : "fortran", sizes, route_of(call), name_of(call.reason),
+                        entry.seconds, call.cost.flops, call.cost.bytes));
   }
   Totals& totals = to.totals[entry.routine];
   Tally& tally = call.device_worked ? totals.device : totals.cpu;

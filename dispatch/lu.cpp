@@ -7,13 +7,8 @@ namespace {
 constexpr Index inverse_workspace_bytes = 64 << 20;
 
 Cost factor_cost(const HostView& a, const HostView& b) {
-  return lapack_cost(a.precision, elimination_terms(a) + static_cast<double>(b.rows) * b.rows * b.cols, 1.0 / 3,
-                     2.0 * (a.bytes() + b.bytes()), std::min(a.rows, a.cols) + b.rows / 2.0, 0.7);
-}
-
-Cost solve_cost(const HostView& a, const HostView& b) {
-  return lapack_cost(a.precision, static_cast<double>(b.rows) * b.rows * b.cols, 1, a.bytes() + 2.0 * b.bytes(),
-                     b.rows / 2.0, 0.9);
+  return lapack_cost(a.precision, elimination_terms(a) + substitution_terms(b), 1.0 / 3, 2.0 * (a.bytes() + b.bytes()),
+                     std::min(a.rows, a.cols) + b.rows / 2.0, 0.7);
 }
 
 // Empty if one is out of range, which is for OpenBLAS to deal with.
@@ -86,8 +81,10 @@ void solve_in_steps(Call& call, const HostView& factors, Integers pivots, const 
 void invert_in_steps(Call& call, const HostView& a, Integers pivots) {
   const Index n = a.rows;
   const Index size = size_of(a.precision);
-  const Index width = std::clamp<Index>(inverse_workspace_bytes / (n * size), 1, n);
-  std::vector<std::byte> workspace(n * width * size);
+  const Index wanted_bytes = std::clamp<Index>(inverse_workspace_bytes, n * size, a.bytes());
+  const std::unique_ptr<std::byte[]> roomy(new (std::nothrow) std::byte[wanted_bytes]);
+  const std::span workspace = roomy ? std::span(roomy.get(), wanted_bytes) : call.workspace;
+  const Index width = std::ssize(workspace) / (n * size);
   invert_triangle(call, a.triangle(Part::upper).transposed());
   for (Index end = n; end > 0; end -= width) {
     const Range block{std::max<Index>(end - width, 0), end};

@@ -5,21 +5,17 @@ namespace {
 
 constexpr double cpu_efficiency = 0.25;
 
-// Calls "geqrf" or, for a view by rows, "gelqf", and so on, with a workspace for blocks of 64 over `length` entries.
+// Calls "geqrf" or, for a view by rows, "gelqf", and so on.
 template <class... Arguments>
-void on_cpu_with_workspace(Call& call, std::string routine, const HostView& a, Index length,
-                           const Arguments&... arguments) {
+void on_cpu_with_workspace(Call& call, std::string routine, const HostView& a, const Arguments&... arguments) {
   if (is_complex(call.precision) && routine.starts_with("or")) routine.replace(0, 2, "un");
   if (a.by_rows) routine.replace(routine.find("qr"), 2, "lq");
-  const Index entries = std::min<Index>(64 * length + 65 * 64, std::max<Index>(length, 4 << 20));
-  std::vector<std::byte> work(entries * size_of(call.precision));
-  lapack_on_cpu(call, routine.c_str(), arguments..., static_cast<const void*>(work.data()), entries);
+  lapack_on_cpu(call, routine.c_str(), arguments..., static_cast<const void*>(call.workspace.data()),
+                std::ssize(call.workspace) / size_of(call.precision));
 }
 
-HostView as_stored(const HostView& v) { return v.by_rows ? v.transposed() : v; }
-
 void set_to_zero(const HostView& block) {
-  const HostView v = as_stored(block);
+  const HostView v = block.as_stored();
   for (Index j = 0; j < v.cols; ++j) std::memset(address_of(v, 0, j), 0, v.rows * size_of(v.precision));
 }
 
@@ -51,7 +47,7 @@ void apply_q(Call& call, const HostView& v, const HostView& tau, bool adjoint, c
   if (tried.b_columns > 0) return apply_q(call, v, tau, adjoint, columns_after(c, tried.b_columns));
   if (!tried.should_halve(std::max(v.cols, c.cols))) {
     const char trans = (adjoint != v.by_rows) == c.by_rows ? 'N' : is_complex(call.precision) ? 'C' : 'T';
-    on_cpu_with_workspace(call, "ormqr", v, c.cols, c.by_rows ? 'R' : 'L', trans, as_stored(c).rows, as_stored(c).cols,
+    on_cpu_with_workspace(call, "ormqr", v, c.by_rows ? 'R' : 'L', trans, c.as_stored().rows, c.as_stored().cols,
                           v.cols, data_of(v), leading_of(v), data_of(tau), data_of(c), leading_of(c));
   } else if (c.cols > v.cols) {
     const auto [left, right] = halves({0, c.cols});
@@ -80,8 +76,8 @@ void factor(Call& call, const HostView& a, const HostView& tau) {
   const Attempt tried(call, factor_cost(a, {}), {.a = a, .tau = tau}, gpu::factor_qr);
   if (tried.a_columns > 0) return factor_after(call, a, tau, tried.a_columns);
   if (!tried.should_halve(a.cols)) {
-    return on_cpu_with_workspace(call, "geqrf", a, a.cols, as_stored(a).rows, as_stored(a).cols, data_of(a),
-                                 leading_of(a), data_of(tau));
+    return on_cpu_with_workspace(call, "geqrf", a, a.as_stored().rows, a.as_stored().cols, data_of(a), leading_of(a),
+                                 data_of(tau));
   }
   const Range left{0, std::min(a.cols / 2, tau.rows)};
   factor(call, a.col_block(left), tau.row_block(left));
@@ -94,7 +90,7 @@ void form_q(Call& call, const HostView& a, const HostView& all_tau) {
   const Attempt tried(call, form_cost(a, tau.rows), {.a = a, .tau = tau}, gpu::form_q);
   if (tried.a_columns > 0) return form_q(call, a.col_block({0, a.cols - tried.a_columns}), tau);
   if (!tried.should_halve(a.cols) || tau.empty()) {
-    return on_cpu_with_workspace(call, "orgqr", a, a.cols, as_stored(a).rows, as_stored(a).cols, tau.rows, data_of(a),
+    return on_cpu_with_workspace(call, "orgqr", a, a.as_stored().rows, a.as_stored().cols, tau.rows, data_of(a),
                                  leading_of(a), data_of(tau));
   }
   // The right columns are Q1 (0; Q2), where Q1 has the left reflectors and Q2 the others.
@@ -129,8 +125,8 @@ Info offer_q_product(Call& call, const HostView& vectors, const HostView& tau, b
 Info offer_least_squares(Call& call, const HostView& a, bool adjoint, const HostView& b) {
   if (a.empty() || b.empty() || !admit(call, factor_cost(a, b), a)) return std::nullopt;
   const Range top{0, a.cols};
-  std::vector<std::byte> tau_memory(a.cols * size_of(a.precision));
-  const HostView tau = HostView::column_major(tau_memory.data(), a.precision, a.cols, 1, a.cols);
+  const HostView tau = HostView::column_major(call.workspace.data(), a.precision, a.cols, 1, a.cols);
+  call.workspace = call.workspace.subspan(tau.bytes());
   const Attempt tried(call, factor_cost(a, b), {.a = a, .b = b, .tau = tau, .adjoint = adjoint},
                       gpu::solve_least_squares);
   if (tried.done()) return tried.info;

@@ -21,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, work, flops, bytes, serial_columns, cpu
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cpu, file, build, naming, wide, threads, copy_threads)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, machine, device, rank, portable, timeout, memory, cpu, unit, timed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, timeout, passing)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, failure, devices, driver_files, driver_variables, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, failure, devices, driver_files, entry_files, driver_variables, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Speeds, gemm_flops, bus_bytes, vector_bytes, start_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, failure, passed_over, tunings, programs, speeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, cost, cpu_seconds, device_seconds)

@@ -45,6 +45,7 @@ struct Survey {
   Failure failure;
   std::vector<gpu::DeviceInfo> devices;       // without their handles
   std::vector<std::string> driver_files;      // the libraries that it loaded
+  std::vector<std::string> entry_files;       // those of them that the OpenCL loader opens itself
   std::vector<std::string> driver_variables;  // the environment variables that it changed
   Index time = 0;                             // seconds since 1970
 };

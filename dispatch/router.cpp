@@ -84,7 +84,10 @@ class Router {
     if (const double earlier = account.unexamined.exchange(0); earlier > 0) spent_ += earlier;
     const double sum = add(spent_, call);
     if (sum < std::max(findings->start_seconds, background_seconds) && !unknown) {
-      if (begins(sum, account.loading)) work_ahead([this, unit, start = announce_start()] { startup_.load(unit); });
+      if (begins(sum, account.loading)) {
+        startup_.driver().map_libraries();
+        work_ahead([this, unit, start = announce_start()] { startup_.load(unit); });
+      }
       return Reason::starting;
     }
     spent_ = INFINITY;
@@ -172,6 +175,7 @@ double smallest_volume(bool level2) {
 }
 
 bool admit(Call& call, const Cost& cost) {
+  call.cost = cost;
   if (diverted != nullptr) diverted->admit(cost);
   call.reason = diverted != nullptr ? Reason::large : route(call, cost);
   return call.device_open = call.reason == Reason::large;

@@ -61,6 +61,9 @@ std::optional<Startup::Findings> Startup::read_findings(Unit unit) {
   if (!timings) return std::nullopt;
   const Speeds& speeds = request_.timed ? timings->speeds : verdict->speeds;
   Findings findings{.verdict = *verdict, .start_seconds = speeds.start_seconds, .timings = *timings};
+  // The timings are for this many threads, and were taken on a quieter machine.
+  findings.verdict.tunings.at(static_cast<std::size_t>(unit.precision)).flops_per_byte =
+      speeds.gemm_flops / speeds.bus_bytes;
   for (const Ladder& ladder : timings->ladders) {
     if (const auto size = threshold(*timings, ladder.routine)) findings.thresholds[ladder.routine] = *size;
   }

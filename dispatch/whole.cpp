@@ -1,7 +1,6 @@
 // Routines that the device does whole or not at all.
 
 #include <cmath>
-#include <numeric>
 
 #include "dispatch/lapack_piece.hpp"
 #include "gpu/streaming/reduction_jobs.hpp"
@@ -36,10 +35,13 @@ Info offer_pivoted_qr(Call& call, const HostView& a, Integers order, const HostV
       lapack_cost(a.precision, 2 * elimination_terms(a), 2.0 / 3, 3.0 * a.bytes(), 4.0 * tau.rows, cpu_efficiency);
   const auto progress = run_whole(call, cost, gpu::Operands{.a = a, .tau = tau}, gpu::factor_pivoted_qr);
   if (!progress) return std::nullopt;
-  std::vector<Index> columns(a.cols);
-  std::iota(columns.begin(), columns.end(), 1);
-  for (Index j = 0; j < tau.rows; ++j) std::swap(columns[j], columns.at(progress->pivots[j]));
-  for (Index j = 0; j < a.cols; ++j) order.set(j, columns[j]);
+  for (Index j = 0; j < a.cols; ++j) order.set(j, j + 1);
+  for (Index j = 0; j < tau.rows; ++j) {
+    const Index other = progress->pivots[j];
+    const Index column = order[other];
+    order.set(other, order[j]);
+    order.set(j, column);
+  }
   return 0;
 }
 

@@ -22,6 +22,8 @@ constexpr bool is_double(Precision p) { return p == Precision::d || p == Precisi
 constexpr Precision real_of(Precision p) { return is_double(p) ? Precision::d : Precision::s; }
 constexpr Index components(Precision p) { return is_complex(p) ? 2 : 1; }
 constexpr Index size_of(Precision p) { return components(p) * (is_double(p) ? 8 : 4); }
+// Real operations in one multiplication and addition.
+constexpr double flops_per_term(Precision p) { return is_complex(p) ? 8 : 2; }
 constexpr char letter_of(Precision p) { return "sdcz"[static_cast<int>(p)]; }
 
 inline Scalar load_scalar(Precision p, const void* from) {

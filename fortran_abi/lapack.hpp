@@ -20,6 +20,7 @@ class Workspace {
  public:
   Workspace(Reader& reader, Array work, Index length, Index least) : first_(work.vector(1)), length_(length) {
     reader.require(length >= std::max<Index>(least, 1));
+    if (reader.valid) reader.workspace = {first_.memory, static_cast<std::size_t>(length * size_of(reader.precision))};
   }
 
   // LAPACK leaves a length that is enough in the first entry.

@@ -100,6 +100,8 @@ struct View : Layout {
     return v;
   }
   View adjoint() const { return transposed().conjugated(); }
+  // Turned, if need be, so that its columns are contiguous.
+  View as_stored() const { return by_rows ? transposed() : *this; }
 
   // For matrices with no structure.
   View rows_reversed() const {
@@ -173,6 +175,15 @@ using DeviceView = View<cl::Buffer>;
 
 inline std::byte* address_of(const HostView& v, Index row = 0, Index col = 0) {
   return v.memory + (v.offset + row * v.row_stride + col * v.col_stride) * size_of(v.precision);
+}
+
+// Copies the stored entries of a column-major view to the same places in another.
+inline void copy_stored(const HostView& from, const HostView& to) {
+  for (Index col = 0; col < from.cols; ++col) {
+    const Range rows = from.stored_rows({col, col + 1});
+    std::memcpy(address_of(to, rows.begin, col), address_of(from, rows.begin, col),
+                rows.size() * size_of(to.precision));
+  }
 }
 
 // Calls `visit` with consecutive ranges of at most `step` indices that cover `whole`.

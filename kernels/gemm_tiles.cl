@@ -43,6 +43,15 @@ INLINE int2 nonzero_slabs(const Layout a, long first, int count) {
   return (int2)((int)(begin / SLAB_DEPTH), (int)count_of(end, SLAB_DEPTH));
 }
 
+// Minding the structure of each entry would take longer than moving it, so a `plain` slab is spared that.
+INLINE void read_slab(MATRIX(a), const bool is_left, long top, long left, T entries[SLAB / GROUP], const bool plain) {
+  UNROLL for (int e = 0; e < SLAB / GROUP; ++e) {
+    const int2 place = slab_place(is_left, e * GROUP + item_id());
+    const long i = top + (uint)place.x / (is_left ? COMPONENTS : 1), j = left + (uint)place.y / COMPONENTS;
+    entries[e] = plain ? load(PASS(a), i, j) : element(PASS(a), i, j);
+  }
+}
+
 // Returns whether the entries that this work-item packed are finite.
 INLINE bool pack_slab(MATRIX(a), PACKED(to), const bool is_left, uint index, __global float* veto) {
   const int tile_rows = is_left ? LEFT_ROWS : TILE;
@@ -52,11 +61,12 @@ INLINE bool pack_slab(MATRIX(a), PACKED(to), const bool is_left, uint index, __g
   const int2 needed = nonzero_slabs(a, tile * tile_rows, tile_rows);
   if (slab < needed.x || slab >= needed.y) return true;
 
+  const long top = tile * tile_rows, left = (long)slab * SLAB_DEPTH;
   T entries[SLAB / GROUP];
-  UNROLL for (int e = 0; e < SLAB / GROUP; ++e) {
-    const int2 place = slab_place(is_left, e * GROUP + item_id());
-    entries[e] = element(PASS(a), tile * tile_rows + place.x / (TILE / tile_rows),
-                         (long)slab * SLAB_DEPTH + place.y / COMPONENTS);
+  if (is_plain(a, top, left, tile_rows, SLAB_DEPTH)) {
+    read_slab(PASS(a), is_left, top, left, entries, true);
+  } else {
+    read_slab(PASS(a), is_left, top, left, entries, false);
   }
   __global uchar* packed = SLAB_AT(to, is_left ? LEFT_BYTES : RIGHT_BYTES, tile, slab);
   bool finite = true, held = true;
@@ -156,8 +166,7 @@ KERNEL GEMM_KERNEL(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(rig
     const bool unchanged = slabs == 0 && is_zero(beta - ONE) && c.diagonal != DIAGONAL_REAL;
     if (!wanted || unchanged) continue;
     __global T* own = c_data + split * split_stride;
-    if (c.row_stride == 1 && !c.conjugate && row + LEFT_ROWS <= c.rows && col + TILE <= c.cols &&
-        is_stored(c, row - 1, col + TILE - 1) && is_stored(c, row + LEFT_ROWS, col)) {
+    if (c.row_stride == 1 && !c.conjugate && is_plain(c, row, col, LEFT_ROWS, TILE)) {
       update_tile(alpha, sum, beta, own, c, row, col, true);
     } else {
       update_tile(alpha, sum, beta, own, c, row, col, false);

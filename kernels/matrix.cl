@@ -27,6 +27,11 @@ INLINE bool any_stored(const Layout a, long i, long j, long rows, long cols) {
   return is_stored(a, i + rows - 1, j) || is_stored(a, i, j + cols - 1);
 }
 
+// Whether the block that begins at (i, j) is within the edges, all stored, and clear of a triangle's diagonal.
+INLINE bool is_plain(const Layout a, long i, long j, long rows, long cols) {
+  return i + rows <= a.rows && j + cols <= a.cols && is_stored(a, i - 1, j + cols - 1) && is_stored(a, i + rows, j);
+}
+
 INLINE bool is_triangular(const Layout a) { return a.part != PART_ALL && a.rest == REST_ZERO; }
 
 // The value of a stored entry.

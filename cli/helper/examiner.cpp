@@ -166,7 +166,10 @@ Verdict Examiner::test_rivals(const gpu::DeviceInfo& device, Unit unit, const st
     if (!rival.tensor && clear_lead * best.speeds.gemm_flops > plain_flops_at_most(device, unit.precision)) continue;
     Verdict next = test(unit, rival);
     next.passed_over = best.passed_over ? best.passed_over : best.failure;
-    if (best.failure || next.speeds.gemm_flops > clear_lead * best.speeds.gemm_flops) best = next;
+    const auto wins = [&] { return best.failure || next.speeds.gemm_flops > clear_lead * best.speeds.gemm_flops; };
+    // The choice lasts, so the loser gets a second timing in case the device was busy during its first.
+    if (!best.failure && wins()) best.speeds = test(unit, best.tuning(unit.precision)).speeds;
+    if (wins()) best = next;
   }
   return best;
 }

@@ -3,7 +3,6 @@
 
 #include "cli/helper/workshop.hpp"
 #include "cli/system/clock.hpp"
-#include "dispatch/blas.hpp"
 #include "gpu/blas/elementwise.hpp"
 #include "gpu/blas/multiply.hpp"
 #include "gpu/blas/multiply_vector.hpp"
@@ -59,7 +58,7 @@ double best_seconds(const std::function<void()>& action, const std::function<voi
 double measure_gemm_flops(Workshop& workshop, Precision precision) {
   workshop.begin_step("timing GEMM");
   const auto square = [](gpu::Stream& stream, const auto& a, const auto& c) { multiply(stream, 1, a, a, 0, c); };
-  return dispatch::flops_per_term(precision) * speed_on_device(workshop, precision, 3, 4096, square);
+  return flops_per_term(precision) * speed_on_device(workshop, precision, 3, 4096, square);
 }
 
 double measure_vector_bytes(Workshop& workshop, Precision precision) {

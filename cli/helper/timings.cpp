@@ -6,7 +6,6 @@
 
 #include "cli/helper/workshop.hpp"
 #include "cli/trials/selection.hpp"
-#include "dispatch/blas.hpp"
 
 namespace hoist::helper {
 namespace {
@@ -24,7 +23,7 @@ double gemm_flops(const fallback::Library& cpu, Precision precision, Index n) {
     cpu.call(precision, "gemm",
              {'N', 'N', n, n, n, {precision, 1}, a.data(), n, a.data(), n, {precision, 0}, c.data(), n});
   });
-  return dispatch::flops_per_term(precision) * n * n * n / seconds;
+  return flops_per_term(precision) * n * n * n / seconds;
 }
 
 // Other work on the machine can slow OpenBLAS's threads many times over, and timings taken then would send the device

@@ -1,5 +1,6 @@
 #include "cli/helper/workshop.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cmath>
@@ -23,6 +24,11 @@ constexpr std::chrono::hours for_ever{1000};  // the examiner keeps the time
 std::vector<std::string> without(std::vector<std::string> texts, const std::vector<std::string>& others) {
   std::erase_if(texts, [&](const std::string& text) { return std::ranges::count(others, text) > 0; });
   return texts;
+}
+
+bool is_opencl_driver(const std::string& file) {
+  void* library = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return library != nullptr && file_of(dlsym(library, "clGetExtensionFunctionAddress")) == file;
 }
 
 }  // namespace
@@ -66,6 +72,7 @@ Survey Workshop::survey() {
   gpu::translating_errors([&] { found.devices = gpu::list_devices(); });
   start_seconds_ = watch.seconds();
   found.driver_files = without(loaded_files(), files);
+  std::ranges::copy_if(found.driver_files, std::back_inserter(found.entry_files), is_opencl_driver);
   for (const std::string& entry : without(environment(), variables)) {
     found.driver_variables.push_back(entry.substr(0, entry.find('=')));
   }

@@ -82,6 +82,7 @@ class Worker {
           outcome.seconds = end - start;
           outcome.route = line.empty() && is_hoist_ ? "forwarded" : log_field(line, "route");
           outcome.reason = log_field(line, "reason");
+          outcome.bytes = std::atof(log_field(line, "bytes").c_str());
         }
         if (repeat > 0 ? outcome.calls == repeat : !wants_another(outcome.calls, end - counted_from)) return;
       }

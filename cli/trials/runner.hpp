@@ -35,6 +35,7 @@ struct Outcome {
   ShortText reason;
   ShortText device;
   ShortText kernels;
+  double bytes = 0;
 
   bool is_wrong() const { return state == failed || (state == measured && !(residual < residual_limit)); }
   double gigaflops() const { return flops / seconds / 1e9; }

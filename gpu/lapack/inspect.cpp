@@ -10,8 +10,7 @@ double largest_entry(Session& session, const DeviceView& a) {
   const Precision real = real_of(a.precision);
   const Index groups = std::clamp<Index>(a.rows * a.cols / 4096, 1, 8 * session.main.device().compute_units);
   const DeviceView results = session.allocate(real, groups, 1);
-  session.main.launch({"elementwise", "largest"}, a.precision, {groups},
-                      {a.by_rows ? a.transposed() : a, results.memory});
+  session.main.launch({"elementwise", "largest"}, a.precision, {groups}, {a.as_stored(), results.memory});
   std::vector<std::byte> values(results.bytes());
   session.read(results, std::span(values));
   double largest = 0;

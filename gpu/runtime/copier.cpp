@@ -38,8 +38,8 @@ void prefetch_run(const std::byte* run, Index bytes) {
   _mm_prefetch(run + bytes - 1, _MM_HINT_T1);
 }
 
-void copy_stored(const HostView& view, std::byte* image, Index pitch, Copier::Direction direction, bool cached_image) {
-  if (direction == Copier::Direction::populate_only) return populate(view);
+void do_slice(const HostView& view, std::byte* image, Index pitch, Copier::Chore chore, bool cached_image) {
+  if (chore == Copier::Chore::populate) return populate(view);
   const Index size = size_of(view.precision);
   const bool one_run = view.part == Part::all && view.col_stride == view.rows && pitch == view.rows * size;
   for (Index col = 0; col < (one_run ? 1 : view.cols); ++col) {
@@ -47,7 +47,7 @@ void copy_stored(const HostView& view, std::byte* image, Index pitch, Copier::Di
     const Index bytes = one_run ? view.bytes() : rows.size() * size;
     std::byte* theirs = address_of(view, rows.begin, col);
     std::byte* ours = image + col * pitch + rows.begin * size;
-    if (direction == Copier::Direction::to_caller) {
+    if (chore == Copier::Chore::to_caller) {
       prefetch_run(theirs + view.col_stride * size, 1);
       prefetch_run(theirs + view.col_stride * size + bytes, 1);
       stream_copy(theirs, ours, bytes);
@@ -86,38 +86,42 @@ Copier::~Copier() {
   for (std::thread& worker : workers_) worker.join();
 }
 
-void Copier::submit(Task& task, const HostView& view, std::byte* image, Direction direction) {
+void Copier::submit(Task& task, const HostView& view, std::byte* image, Chore chore) {
   if (view.empty()) return;
   task.view_ = view;
   task.image_ = image;
-  task.direction_ = direction;
-  const bool whole = direction == Direction::populate_only;
+  task.chore_ = chore;
+  const bool whole = chore == Chore::populate;
   task.slices_ = Blocks(view, whole ? view.bytes() : std::max(slice_bytes, view.bytes() / 512));
   task.first_ticket_ = issued_;
   task.pending_ = task.slices_.count();
   const Index end = task.first_ticket_ + task.slices_.count();
-  while (end - taken_ > std::ssize(owners_)) help();
+  while (end - taken_ > std::ssize(tickets_)) help();
   for (Index ticket = task.first_ticket_; ticket < end; ++ticket) {
-    owners_[ticket % owners_.size()].store(&task, std::memory_order_relaxed);
+    Ticket& place = tickets_[ticket % tickets_.size()];
+    place.owner.store(&task, std::memory_order_relaxed);
+    place.brief.store(!whole, std::memory_order_relaxed);
   }
   issued_ = end;
   if (view.bytes() > slice_bytes) rouse();
 }
 
-bool Copier::help() {
+bool Copier::take_slice(bool only_brief) {
   Index ticket = taken_;
   Task* task = nullptr;
   do {
     if (ticket >= issued_) return false;
-    task = owners_[ticket % owners_.size()].load(std::memory_order_relaxed);  // once taken, its place may be reused
+    const Ticket& place = tickets_[ticket % tickets_.size()];  // once taken, it may be reused
+    if (only_brief && !place.brief.load(std::memory_order_relaxed)) return false;
+    task = place.owner.load(std::memory_order_relaxed);
   } while (!taken_.compare_exchange_weak(ticket, ticket + 1));
 
   const Range rows = task->slices_.rows(ticket - task->first_ticket_);
   const Range cols = task->slices_.cols(ticket - task->first_ticket_);
   const Index size = size_of(task->view_.precision);
   const Index pitch = task->view_.rows * size;
-  copy_stored(task->view_.block(rows, cols), task->image_ + cols.begin * pitch + rows.begin * size, pitch,
-              task->direction_, cached_images_);
+  do_slice(task->view_.block(rows, cols), task->image_ + cols.begin * pitch + rows.begin * size, pitch, task->chore_,
+           cached_images_);
   --task->pending_;
   ++finished_;
   return true;

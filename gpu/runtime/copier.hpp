@@ -34,7 +34,7 @@ class Blocks {
 
 class Copier {
  public:
-  enum class Direction : std::uint8_t { from_caller, to_caller, populate_only };
+  enum class Chore : std::uint8_t { from_caller, to_caller, populate };  // the last maps fresh pages and copies nothing
 
   // The stored entries of a column-major view, to or from a dense image of it.
   class Task {
@@ -45,7 +45,7 @@ class Copier {
     friend class Copier;
     HostView view_;
     std::byte* image_ = nullptr;
-    Direction direction_ = Direction::from_caller;
+    Chore chore_ = Chore::from_caller;
     Blocks slices_;
     Index first_ticket_ = 0;
     std::atomic<Index> pending_ = 0;
@@ -56,21 +56,28 @@ class Copier {
 
   // Cuts the copy into slices that all threads share. The task stays where it is until it is done. One thread at a
   // time may submit, and this cannot fail.
-  void submit(Task& task, const HostView& view, std::byte* image, Direction direction);
+  void submit(Task& task, const HostView& view, std::byte* image, Chore chore);
 
   // Copies one slice on the calling thread, if one is waiting.
-  bool help();
+  bool help() { return take_slice(false); }
+  // The same for a thread that must soon be back: it leaves the mapping of pages to the workers, if there are any.
+  bool help_briefly() { return take_slice(!workers_.empty()); }
   // Returns when every submitted slice is done.
   void finish();
 
  private:
+  bool take_slice(bool only_brief);
   void work();
   void rouse();
 
   const bool cached_images_;
 
   // Each slice has a ticket, and the ring says whose it is. A lock here would cap the threads at the speed of the bus.
-  std::array<std::atomic<Task*>, 4096> owners_{};
+  struct Ticket {
+    std::atomic<Task*> owner;
+    std::atomic<bool> brief;
+  };
+  std::array<Ticket, 4096> tickets_{};
   alignas(64) std::atomic<Index> issued_ = 0;
   alignas(64) std::atomic<Index> taken_ = 0;
   alignas(64) std::atomic<Index> finished_ = 0;

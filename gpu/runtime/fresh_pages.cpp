@@ -7,6 +7,9 @@ namespace {
 
 constexpr Index page_bytes = 4 << 10;
 constexpr Index huge_page_bytes = 2 << 20;
+// In huge pages, the entries of a row that are this far apart fall into a few sets of every cache. R's crossprod, which
+// walks along the rows of its result, then takes twice as long.
+constexpr Index colliding_pitch = 16 << 10;
 
 std::byte* next_boundary(std::byte* address, Index unit) {
   return address + -reinterpret_cast<std::uintptr_t>(address) % unit;
@@ -24,7 +27,8 @@ bool advise_if_fresh(const HostView& v) {
   const Index bytes = (end_of(v) - begin) / page_bytes * page_bytes;
   unsigned char resident = 0;
   if (mincore(next_boundary(begin + bytes / 2, page_bytes), 1, &resident) != 0 || (resident & 1) != 0) return false;
-  return madvise(begin, bytes, MADV_HUGEPAGE) == 0;
+  if (v.col_stride * size_of(v.precision) % colliding_pitch != 0) madvise(begin, bytes, MADV_HUGEPAGE);
+  return true;
 }
 
 void populate(const HostView& columns) {

@@ -6,8 +6,8 @@
 
 namespace hoist::gpu {
 
-// Asks for huge pages if the output `v` is large, runs by columns, fills its memory and has not been touched.
-// True if it did. The other half of a triangular one is included, since callers go on to mirror it.
+// Whether the output `v` is large, runs by columns, fills its memory and has not been touched. If so it mostly asks
+// for huge pages. The other half of a triangular one is included, since callers go on to mirror it.
 bool advise_if_fresh(const HostView& v);
 
 // Has the kernel supply the huge pages that begin within these columns. One thread should do so before many copy:

@@ -8,8 +8,6 @@ namespace {
 constexpr Index upload_ring_bytes = 32 << 20;
 constexpr Index download_ring_bytes = 3 * largest_piece_bytes;
 constexpr Index piece_bytes = 4 << 20;
-// A piece of a transposed view is a strip of rows in memory, and short runs copy slowly.
-constexpr Index run_bytes = 4 << 10;
 constexpr std::size_t pieces_in_stage = 64;
 
 struct Pair {
@@ -29,7 +27,8 @@ struct Pair {
 Index columns_per_piece(const HostView& view) {
   const Index column_bytes = std::max<Index>(view.rows, 1) * size_of(view.precision);
   if (column_bytes > largest_piece_bytes) throw OutOfMemory();
-  const Index wanted = std::max(piece_bytes / column_bytes, view.by_rows ? run_bytes / size_of(view.precision) : 1);
+  // A piece of a transposed view is a strip of rows in memory.
+  const Index wanted = std::max(piece_bytes / column_bytes, view.by_rows ? 2 * efficient_run(view.precision) : 1);
   return std::min(wanted, largest_piece_bytes / column_bytes);
 }
 
@@ -110,8 +109,8 @@ TransferEngine::Piece* TransferEngine::admit(Lane& lane) {
   if (next.image == nullptr) return nullptr;
   move_front(lane.requested, lane.first_stage);
   Piece& piece = lane.first_stage.back();
-  if (&lane == &up_) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Direction::from_caller);
-  if (piece.fresh_pages) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Direction::populate_only);
+  if (&lane == &up_) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Chore::from_caller);
+  if (piece.fresh_pages) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Chore::populate);
   return &piece;
 }
 
@@ -185,7 +184,7 @@ bool TransferEngine::advance_downloads() {
 
     const std::lock_guard lock(mutex_);
     if (stopped_) return false;
-    copier_.submit(*piece.copy, piece.host, piece.image, Copier::Direction::to_caller);
+    copier_.submit(*piece.copy, piece.host, piece.image, Copier::Chore::to_caller);
     if (piece.columns_written != nullptr) *piece.columns_written += piece.columns;
   }
   for (; !down_.second_stage.empty() && down_.second_stage.front().copy->done(); moved = true) retire(down_);
@@ -206,7 +205,7 @@ void TransferEngine::pump() {
     try {
       for (Backoff backoff; unfinished_ > 0 && !stopped_;) {
         const bool uploads_moved = advance_uploads();
-        if (advance_downloads() || uploads_moved || copier_.help()) {
+        if (advance_downloads() || uploads_moved || copier_.help_briefly()) {
           backoff.reset();
         } else {
           backoff.pause();
@@ -243,7 +242,7 @@ void TransferEngine::save(const HostView& from, std::byte* image) {
   Copier::Task copy;
   {
     const std::lock_guard lock(mutex_);
-    if (!stopped_) copier_.submit(copy, from, image, Copier::Direction::from_caller);
+    if (!stopped_) copier_.submit(copy, from, image, Copier::Chore::from_caller);
   }
   copier_.finish();
   wait_until([] { return true; });

@@ -7,7 +7,7 @@
 namespace hoist::gpu {
 
 void Backup::take(Session& session, const HostView& input) {
-  input_ = input.by_rows ? input.transposed() : input;
+  input_ = input.as_stored();
   const auto bytes = static_cast<std::size_t>(std::max<Index>(input.bytes(), 1));
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw OutOfMemory();
@@ -17,12 +17,8 @@ void Backup::take(Session& session, const HostView& input) {
 }
 
 void Backup::restore() const {
-  const Index size = size_of(input_.precision);
-  for (Index col = 0; col < input_.cols; ++col) {
-    const Range rows = input_.stored_rows({col, col + 1});
-    std::memcpy(address_of(input_, rows.begin, col), image_.get() + (col * input_.rows + rows.begin) * size,
-                rows.size() * size);
-  }
+  const auto image = HostView::column_major(image_.get(), input_.precision, input_.rows, input_.cols, input_.rows);
+  copy_stored(image.like(input_), input_);
 }
 
 }  // namespace hoist::gpu

@@ -8,39 +8,55 @@
 
 namespace hoist::gpu {
 
-// As in a product there are two phases. A goes up in blocks of rows, each with its part of B's leading columns, which
-// are solved as they come. The other columns then flow through in strips.
+Index block_height(const Solve& problem) {
+  constexpr Index always_tall = 8192;  // from here on the device would wait too long for all of A
+  const Index m = problem.b.rows;
+  if (m < std::min(problem.b.cols / 2, always_tall)) return m;
+  // Six to ten blocks: with fewer the last one comes down too late, and with more the host copies short runs.
+  return round_up(std::clamp(efficient_run(problem.b.precision), ceil_div(m, 10), ceil_div(m, 6)), 256);
+}
+
+// Substitution is a chain of small launches as long as B is tall. So each block of rows goes up with its part of A, is
+// solved and comes down, and the one chain hides behind the bus. A wide B has a short chain, and flows past in strips.
 void run_job(Session& session, const Solve& problem, Index* columns_written) {
-  constexpr Index block_count = 8;
-  session.require_room({problem.a.bytes(), problem.b.bytes()});
-  const Mirrored a = mirror_of(session, problem.a);
-  const Mirrored b = mirror_of(session, problem.b);
-  const Index m = b.host.rows;
-  const Index width = solve_width(b.host);
-  const Range lead{0, std::min(std::max<Index>(m / 2 / width, 1) * width, b.host.cols)};
-  const bool lower = a.host.part == Part::lower;
-
-  std::vector<std::pair<Range, Upload>> blocks;
-  for_each_range({0, m}, round_up(ceil_div(m, block_count), 256), [&](Range step) {
-    const Range rows = lower ? step : Range{m - step.end, m - step.begin};
-    session.upload(a.host.row_block(rows), a.device.row_block(rows));
-    blocks.emplace_back(rows, session.upload(b.host.block(rows, lead), b.device.block(rows, lead)));
-  });
-  Strips strips(session, {lead.end, b.host.cols}, width, {b});
-
-  for (const auto& [rows, upload] : blocks) {
-    const Range solved = lower ? Range{0, rows.begin} : Range{rows.end, m};
-    const DeviceView x = b.device.block(rows, lead);
-    session.main.wait(session.arrival(upload));
-    multiply(session.main, -1, a.device.block(rows, solved).general(), b.device.block(solved, lead), problem.alpha, x);
-    solve(session.main, a.device.block(rows), x);
+  const Index height = block_height(problem);
+  if (height >= problem.b.rows) {
+    session.require_room({problem.a.bytes(), problem.b.bytes()});
+    const DeviceView a = session.bring(problem.a);
+    const auto solve_strip = [&](Stream& stream, const DeviceView& x) {
+      scale(stream, problem.alpha, x);
+      solve(stream, a, x);
+    };
+    return transform_columns(session, problem.b, solve_strip, columns_written);
   }
-  session.download(b.device.col_block(lead), b.host.col_block(lead), session.main.mark(), columns_written);
-  const auto solve_strip = [&](Stream& stream, Range columns) {
-    scale(stream, problem.alpha, b.device.col_block(columns));
-    solve(stream, a.device, b.device.col_block(columns));
+
+  // Each block is dense on the device, since the bus is slow with short runs.
+  struct Block {
+    Range steps;
+    Mirrored a;
+    Mirrored b;
+    Upload upload;
   };
-  strips.run(solve_strip, b, columns_written);
+  session.require_room(
+      {problem.a.row_block({0, (problem.b.rows + height) / 2}).bytes(), problem.b.bytes(), problem.b.bytes()});
+  const DeviceView x = session.mirror(problem.b);
+  std::vector<Block> blocks;
+  for_each_range({0, x.rows}, height, [&](Range steps) {
+    const Range rows = problem.rows_at(steps);
+    const Mirrored a = mirror_of(session, problem.a.block(rows, problem.rows_at({0, steps.end})));
+    const Mirrored b = mirror_of(session, problem.b.row_block(rows));
+    session.upload(a.host, a.device);
+    blocks.push_back({steps, a, b, session.upload(b.host, b.device)});
+  });
+  for (const auto& [steps, a, b, upload] : blocks) {
+    const Solve so_far{1, problem.a, problem.b.row_block({0, steps.end})};  // places the columns within this part of A
+    session.main.wait(session.arrival(upload));
+    multiply(session.main, -1, a.device.col_block(so_far.rows_at({0, steps.begin})).general(),
+             x.row_block(problem.rows_at({0, steps.begin})), problem.alpha, b.device);
+    solve(session.main, a.device.col_block(so_far.rows_at(steps)), b.device);
+    session.download(b.device, b.host, session.main.mark(), columns_written);
+    if (steps.end < x.rows) copy(session.main, b.device, x.row_block(problem.rows_at(steps)));
+  }
 }
 
 void run_job(Session& session, const VectorProduct& problem, Index* columns_written) {

@@ -7,7 +7,10 @@
 namespace hoist::gpu {
 
 void run_job(Session& session, const Product& product, Index* columns_written);
-void run_job(Session& session, const Solve& problem, Index* columns_written);
 void run_job(Session& session, const VectorProduct& problem, Index* columns_written);
+
+// B is written in blocks of rows, in the order of substitution, and the count runs on from one block to the next.
+void run_job(Session& session, const Solve& problem, Index* columns_written);
+Index block_height(const Solve& problem);
 
 }  // namespace hoist::gpu

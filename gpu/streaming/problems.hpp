@@ -23,6 +23,12 @@ struct Product {
   }
   Scalar image_alpha() const { return c.diagonal == Diagonal::real ? std::conj(alpha) : alpha; }
 
+  double volume() const { return static_cast<double>(c.rows) * c.cols * a.cols; }
+  double flops() const {
+    return volume() * flops_per_term(c.precision) * (both_ways ? 2 : 1) / (a.triangular() || c.triangular() ? 2 : 1);
+  }
+  double bytes_of_b() const { return b_is_a_transposed() ? 0 : b.stored_bytes(); }
+
   bool b_is_a_transposed() const { return b.transposed().same_entries(a) && a.part == Part::all; }
   Product transposed() const { return {alpha, b.transposed(), a.transposed(), beta, c.transposed(), both_ways}; }
 };
@@ -32,6 +38,11 @@ struct Solve {
   Scalar alpha;
   HostView a;
   HostView b;
+
+  // The rows that substitution reaches at these steps.
+  Range rows_at(Range steps) const {
+    return a.part == Part::lower ? steps : Range{b.rows - steps.end, b.rows - steps.begin};
+  }
 };
 
 // y = alpha A x + beta y. The vectors are columns; one with a negative increment lies in memory last entry first.

@@ -32,10 +32,8 @@ double overlapped(double a, double b) { return std::pow(std::pow(a, 8) + std::po
 // The number of leading columns with which the two phases take least time, measured in bytes over the bus.
 Index best_lead(const Product& p, Index width, double flops_per_byte) {
   constexpr double both_ways_overlap = 0.3;  // host memory cannot feed both directions at full speed
-  const double flops = 2.0 * p.a.rows * p.a.cols * p.c.cols * std::pow(components(p.c.precision), 2) *
-                       (p.both_ways ? 2 : 1) / (p.a.triangular() || p.c.triangular() ? 2 : 1);
-  const double compute = flops / flops_per_byte;
-  const double b = p.b_is_a_transposed() ? 0 : p.b.stored_bytes();
+  const double compute = p.flops() / flops_per_byte;
+  const double b = p.bytes_of_b();
   const double first_up = p.a.stored_bytes() + (p.both_ways ? b : 0);
   const double down = p.c.stored_bytes();
   const double column_up = (p.both_ways ? 0 : b) + (p.beta == 0.0 ? 0 : down);
@@ -53,11 +51,15 @@ Index best_lead(const Product& p, Index width, double flops_per_byte) {
   return best;
 }
 
+// A panel may be one run from each column. Besides, C is rounded after each panel, and with shallower ones single
+// precision would lose its lead in accuracy over OpenBLAS.
 Index panel_depth(const Product& p) {
   constexpr Index unit = 256;
   constexpr Index smallest_bytes = 4 << 20;
   const Index deep_enough = smallest_bytes / ((p.c.rows + p.c.cols) * size_of(p.c.precision));
-  return round_up(std::max(std::clamp<Index>(p.a.cols / 16, unit, 2048), std::min<Index>(deep_enough, 1 << 16)), unit);
+  return round_up(std::max(std::clamp<Index>(p.a.cols / 16, efficient_run(p.c.precision), 2048),
+                           std::min<Index>(deep_enough, 1 << 16)),
+                  unit);
 }
 
 class ProductJob {
@@ -114,8 +116,9 @@ class ProductJob {
       resident_ = k <= passing_slots * depth_;
     }
     // The device is idle until the first panel has arrived, so the first ones are short. With k = 0 one scales C.
+    const Index first_depth = std::min(std::max(round_up(depth_ / 4, 256), efficient_run(p_.c.precision)), depth_);
     for (Index end = 0; end < k || panels_.empty(); end = panels_.back().end) {
-      panels_.push_back({end, std::min(end + std::clamp(end, round_up(depth_ / 4, 256), depth_), k)});
+      panels_.push_back({end, std::min(end + std::clamp(end, first_depth, depth_), k)});
     }
     slots_ = resident_ ? std::ssize(panels_) : passing_slots;
   }
@@ -172,7 +175,8 @@ class ProductJob {
   Session& session_;
   Product p_;
   const bool b_is_shared_ = p_.b_is_a_transposed();
-  const Index width_ = strip_width(p_.c, strip_count);
+  const Index width_ =
+      std::max(strip_width(p_.c, strip_count), b_is_shared_ || p_.both_ways ? 0 : narrowest_strip(p_.b));
   const Form form_ = best_form(session_.main, shape_of_a(), width_);
   Index lead_ = 0;
   Index depth_ = 0;

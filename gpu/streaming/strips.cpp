@@ -8,7 +8,8 @@ Index strip_width(const HostView& matrix, Index count) {
   constexpr Index unit = 256;
   constexpr Index smallest_bytes = 2 << 20;
   const Index column_bytes = std::max<Index>(matrix.rows, 1) * size_of(matrix.precision);
-  return round_up(std::max(ceil_div(matrix.cols, count), ceil_div(smallest_bytes, column_bytes)), unit);
+  return round_up(
+      std::max({ceil_div(matrix.cols, count), ceil_div(smallest_bytes, column_bytes), narrowest_strip(matrix)}), unit);
 }
 
 Index solve_width(const HostView& b) {

@@ -17,6 +17,8 @@ struct Mirrored {
 
 Mirrored mirror_of(Session& session, const HostView& host);
 
+// A strip of a matrix that runs by rows is one run from each of them.
+inline Index narrowest_strip(const HostView& matrix) { return matrix.by_rows ? efficient_run(matrix.precision) : 1; }
 // The width that cuts a matrix into about `count` strips, unless these would be too small to be worth their launches.
 Index strip_width(const HostView& matrix, Index count);
 // The same for the right-hand sides of a solve.

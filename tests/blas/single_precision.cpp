@@ -102,7 +102,11 @@ void expect_no_worse_than_openblas(const char* kind, int k, const Entry& entry) 
 
 void compare_at_each_depth(const char* kind, const Entry& entry) {
   for (const int k : {256, 4099}) expect_no_worse_than_openblas(kind, k, entry);
-  if (on_gpu()) expect_no_worse_than_openblas(kind, 1'000'000, entry);
+  if (!on_gpu()) return;
+  // C is rounded after each panel of k, and their number and depth change along this range.
+  for (const int k : {600, 1100, 2100, 3100, 4099, 4099, 8200, 16400, 33000, 1'000'000}) {
+    expect_no_worse_than_openblas(kind, k, entry);
+  }
 }
 
 TEST(sgemm_is_accurate_on_random_entries) {

@@ -132,6 +132,13 @@ TEST(a_product_or_solve_that_fails_during_its_download_is_finished) {
                         {{'z'}, "trsm", {40000, 20, 0}}});
 }
 
+// Three blocks of rows, each in two pieces.
+TEST(a_solve_that_fails_within_or_between_its_blocks_is_finished) {
+  for (const Shape shape : {Shape{520, 1030, 0}, Shape{1030, 520, 0}}) {
+    fail_at_each_call({{'z'}, "trsm", shape}, {.function = "Read", .only_in_status = true}, every_position);
+  }
+}
+
 TEST(a_factorisation_that_fails_during_its_download_is_finished) {
   fail_during_download({{{'z'}, "getrf", {40000, 20, 1}},
                         {{'z'}, "getrf", {20, 40000, 1}},

@@ -184,6 +184,8 @@ TEST(a_logged_call_gives_its_sizes_route_and_time) {
     const LoggedCall& logged = checked_call();
     CHECK(logged.line.starts_with(start) && logged["seconds"].find_first_not_of("0123456789.") == std::string::npos,
           "%s", logged.line.c_str());
+    const int entries = 30 * 10 + 10 * 20 + (call.beta == 0.0 ? 1 : 2) * 30 * 20;
+    CHECK(logged.line.ends_with(text(" flops=12000 bytes=%d", 8 * entries)), "%s", logged.line.c_str());
   }
   check_routine(p, "gesv", {12, 12, 5});
   CHECK(contains(checked_call().line, " n=12 nrhs=5 "), "%s", checked_call().line.c_str());

@@ -71,13 +71,20 @@ TEST(a_fork_during_another_threads_call_harms_neither) {
 }
 
 CHILD(exits_during_the_start) {
-  const auto call_and_exit = [&] {
-    call_and_check(starting_call);
+  const auto wait_and_exit = [&] {
     usleep(1000 * std::stoi(arguments[0]));
     std::exit(0);
   };
+  const auto call_and_exit = [&] {
+    call_and_check(starting_call);
+    wait_and_exit();
+  };
   hoist_library();
   if (arguments[1] == "thread") std::thread(call_and_exit).join();
+  if (arguments[1] == "bystander") {
+    call_and_check(starting_call);
+    std::thread(wait_and_exit).join();
+  }
   call_and_exit();
 }
 
@@ -85,7 +92,7 @@ TEST(exit_during_the_start_is_clean) {
   const Rig rig = measured_rig();
   const int step = on_gpu() ? 70 : exhaustive() ? 1 : 8;
   for (int round = 0; round * step < (on_gpu() ? 420 : 100); ++round) {
-    const Words arguments{text("%d", round * step), round % 2 == 1 ? "thread" : "main"};
+    const Words arguments{text("%d", round * step), std::array{"main", "thread", "bystander"}.at(round % 3)};
     set_context(arguments[0] + " ms, " + arguments[1]);
     expect_reasons(expect_success(run_child("exits_during_the_start", arguments, rig.environment({}))), "starting");
   }

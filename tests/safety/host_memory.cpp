@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <climits>
 #include <cstdio>
 #include <filesystem>
 
+#include "tests/checks/routines.hpp"
 #include "tests/faults/interposer.hpp"
 #include "tests/safety/rig.hpp"
 #include "tests/support/call.hpp"
@@ -15,30 +17,36 @@ namespace {
 
 std::atomic<void*> hoists_base = nullptr;
 std::atomic<long> allocations_left = -1;
+std::atomic<int> calls_until_famine = INT_MAX;
 
 }  // namespace
 
 extern "C" void* __libc_malloc(std::size_t bytes);
 
-// Fails one of the allocations that the library makes.
+// Fails one of the allocations that the library makes, or all of them after so many OpenCL calls.
 extern "C" __attribute__((visibility("default"))) void* malloc(std::size_t size) noexcept {
   dl_find_object caller{};
   const bool counts = hoists_base != nullptr && _dl_find_object(__builtin_return_address(0), &caller) == 0 &&
                       caller.dlfo_map_start == hoists_base;
-  return counts && allocations_left-- == 0 ? nullptr : __libc_malloc(size);
+  const bool fails = counts && (allocations_left-- == 0 || hoist::test::opencl::calls_counted() >= calls_until_famine);
+  return fails ? nullptr : __libc_malloc(size);
 }
 
 namespace hoist::test {
 namespace {
 
+void watch_allocations() {
+  Dl_info library{};
+  dladdr(dlsym(hoist_library(), "dgemm_"), &library);
+  hoists_base = library.dli_fbase;
+}
+
 // Prints whether the call got as far as the allocation that fails.
 CHILD(runs_out_of_memory) {
   call_and_check(arguments[0]);
   CHECK(opencl::usage().downloaded_bytes > 0, "the device did not run");
-  Dl_info library{};
-  dladdr(dlsym(hoist_library(), "dgemm_"), &library);
   allocations_left = std::stol(arguments[1]);
-  hoists_base = library.dli_fbase;
+  watch_allocations();
   call_and_check(arguments[0]);
   hoists_base = nullptr;
   std::printf("%s", allocations_left < 0 ? "struck" : "");
@@ -58,6 +66,34 @@ TEST(a_failed_allocation_on_the_host_loses_nothing) {
     }
     CHECK(position > 6, "the library's allocations were not seen");
   }
+}
+
+CHILD(starves_during_the_download) {
+  const auto number = [&](int i) { return std::stoi(arguments[i]); };
+  const auto solve = [&](const opencl::Fault& fault) {
+    seed_random(arguments[0]);
+    opencl::inject(fault);
+    check_routine({'z'}, arguments[0], {number(1), number(2), number(3)});
+  };
+  capture_log();
+  check_routine({'z'}, arguments[0], {9, 7, 3});  // so that starting is not counted
+  solve({.function = "Read"});
+  const int reads = opencl::calls_counted();
+  accept_routes("");  // there is no memory for a line in the log
+  calls_until_famine = reads;
+  watch_allocations();
+  solve({.function = "Read", .position = reads - 1, .error = -5, .only_in_status = true});
+  hoists_base = nullptr;
+  CHECK(opencl::fault_has_struck(), "the device did not get as far as its last piece");
+}
+
+// These outputs are more pieces than are on the bus at a time, so some have reached the caller.
+TEST(the_cpu_finishes_a_call_without_any_memory) {
+  for (const char* routine : {"getrf", "geqrf", "orgqr", "gels", "geqp3"}) {
+    set_context(routine);
+    expect_success(run_child("starves_during_the_download", {routine, "40000", "20", "1"}, forced()));
+  }
+  expect_success(run_child("starves_during_the_download", {"getri", "600", "600", "1"}, forced()));
 }
 
 CHILD(calls_on_and_on) {

@@ -3,6 +3,7 @@
 
 #include "dispatch/cost_model.hpp"
 #include "tests/safety/rig.hpp"
+#include "tests/support/call.hpp"
 
 namespace hoist::test {
 namespace {
@@ -49,6 +50,28 @@ TEST(thin_products_stay_on_the_cpu) {
   rig.pretend("dgemm", 1000, 0);
   expect_reasons(rig.run({large_call, "dgemm:3000x3000x1", "dgemm:1x3000x3000", "dgemm:1000x1000x30"}),
                  "large slower slower large");
+}
+
+// The identity, but for a negative entry on the diagonal at each of these places in turn.
+CHILD(tries_cholesky) {
+  constexpr int n = 1000;
+  for (const std::string& argument : arguments) {
+    const int place = std::stoi(argument);
+    std::vector<double> a(n * n);
+    for (int i = 0; i < n; ++i) a[i * n + i] = i == place ? -1 : 1;
+    int info = 0;
+    call_fortran(hoist_library(), {'d'}, "potrf", {place % 2 == 0 ? 'L' : 'U', n, a.data(), n, &info});
+    CHECK(info == place + 1, "info is %d", info);
+  }
+}
+
+TEST(a_matrix_that_is_plainly_indefinite_stays_on_the_cpu) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dpotrf", 1000, 0);
+  const Outcome outcome = expect_success(run_child("tries_cholesky", {"32", "0", "31"}, rig.environment({})));
+  const auto calls = logged_calls(outcome.err, "dpotrf");
+  CHECK(calls.size() == 3, "%s", outcome.describe().c_str());
+  for (int i = 0; i < 3; ++i) expect_route(calls[i], i == 0 ? "device" : "cpu");
 }
 
 TEST(a_device_that_is_slow_in_double_gets_only_single) {

@@ -62,6 +62,7 @@ Word by_reference(Precision p, Argument& argument) {
 }
 
 void check_route(Precision p, const std::string& family, const char* api) {
+  if (accepted_routes.empty()) return;
   latest_checked = last_call(routine_name(p, family));
   CHECK(latest_checked["api"] == api, "expected api=%s: %s", api, latest_checked.line.c_str());
   expect_route(latest_checked, accepted_routes);

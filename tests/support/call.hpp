@@ -57,6 +57,7 @@ void call_fortran(void* library, Precision p, const std::string& family, Argumen
 int call_c(void* library, Precision p, const std::string& symbol, Arguments arguments);
 
 // Sets the routes that blas() and lapack() accept, as in "device|mixed". Each case starts with "device".
+// With none the log is not read, and the test has to show the route in another way.
 void accept_routes(const std::string& routes);
 
 // The layout, without its fences if the call may run on the CPU.
