@@ -1,12 +1,18 @@
-# What R users wait for. Prints each operation's best time in seconds: Rscript table.R, with RUNS runs of each.
+# What R users wait for. Prints each operation's best time in seconds: Rscript table.R
+# N is the size and PRECISION d or z. There are RUNS passes.
 runs <- as.integer(Sys.getenv("RUNS", "1"))
+n <- as.integer(Sys.getenv("N", "4096"))
 set.seed(1)
-A <- matrix(runif(4096^2), 4096)
-B <- matrix(runif(4096^2), 4096)
-P <- A + t(A) + diag(8192, 4096)
-S <- P[1:2048, 1:2048]
-G <- A[1:2048, 1:2048]
-for (operation in expression(A %*% B, crossprod(A), solve(A, B), chol(P), eigen(S, symmetric = TRUE), svd(G))) {
-  best <- min(replicate(runs, system.time(eval(operation))[["elapsed"]]))
-  cat(sprintf("%-28s %.3f\n", deparse(operation), best))
+A <- matrix(runif(n^2), n)
+B <- matrix(runif(n^2), n)
+P <- A + t(A) + diag(2 * n, n)
+S <- P[1:(n / 2), 1:(n / 2)]
+if (Sys.getenv("PRECISION") == "z") {
+  A <- A + 1i * B
+  B <- B + 1i
+  S <- S + 0i # P stays real: R has no complex chol
 }
+G <- A[1:(n / 2), 1:(n / 2)]
+operations <- expression(A %*% B, crossprod(A), solve(A, B), chol(P), eigen(S, symmetric = TRUE), svd(G))
+times <- replicate(runs, sapply(operations, function(operation) system.time(eval(operation))[["elapsed"]]))
+cat(sprintf("%-28s %.3f\n", as.character(operations), apply(times, 1, min)), sep = "")

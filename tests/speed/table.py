@@ -1,17 +1,25 @@
-"""What NumPy users wait for. Prints each operation's best time in seconds, with RUNS runs of each."""
+"""What NumPy users wait for. Prints each operation's best time in seconds.
+
+N is the size and PRECISION one of s, d, c and z. There are RUNS passes.
+"""
 
 import os
 import timeit
 
 import numpy as np
 
+n = int(os.environ.get("N", "4096"))
+dtype = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}[os.environ.get("PRECISION", "d")]
 rng = np.random.default_rng(1)
-A = rng.random((4096, 4096))
-B = rng.random((4096, 4096))
-P = A + A.T + 8192 * np.eye(4096)
-S = P[:2048, :2048].copy()
-G = A[:2048, :2048].copy()
-for operation in ("A @ B", "A.T @ A", "solve(A, B)", "inv(A)", "cholesky(P)", "qr(A)", "eigh(S)", "svd(G)"):
-    names = vars(np.linalg) | globals()
-    best = min(timeit.repeat(operation, number=1, repeat=int(os.environ.get("RUNS", "1")), globals=names))
-    print(f"{operation:14} {best:.3f}")
+A, B = rng.random((2, n, n)).astype(dtype)
+if np.iscomplexobj(A):
+    A, B = A + 1j * B, B + 1j * A
+P = A + A.conj().T + 2 * n * np.eye(n, dtype=dtype)
+S = P[: n // 2, : n // 2].copy()
+G = A[: n // 2, : n // 2].copy()
+operations = ("A @ B", "A.T @ A", "solve(A, B)", "inv(A)", "cholesky(P)", "qr(A)", "eigh(S)", "svd(G)")
+names = vars(np.linalg) | globals()
+runs = int(os.environ.get("RUNS", "1"))
+passes = [[timeit.timeit(operation, number=1, globals=names) for operation in operations] for _ in range(runs)]
+for operation, *times in zip(operations, *passes, strict=True):
+    print(f"{operation:14} {min(times):.3f}")
