@@ -7,8 +7,10 @@
 namespace hoist::dispatch {
 namespace {
 
-// Covers the error of the model, and the CPU's next call finding its caches cold.
-constexpr double margin = 1.3;
+// These cover the error of the model, the CPU's next call finding its caches cold, and OpenBLAS's short calls, which
+// take twice as long in one process as in another.
+constexpr double margin = 1.5;
+constexpr double margin_seconds = 4e-4;
 constexpr double largest_threshold = 1 << 16;
 
 const std::vector<Sample>& samples_of(const Timings& timings, std::string_view routine) {
@@ -64,19 +66,26 @@ Cost scaled(const Cost& square, double factor, double flops_power = 3) {
           square.bytes * factor * factor, square.serial_columns * factor, square.cpu_efficiency};
 }
 
+// A thin call can keep more threads busy than the square one with as many flops. It does not beat the rate of the
+// square one with as many bytes.
+double cpu_seconds(double gemm_flops, const std::vector<Sample>& samples, const Cost& cost) {
+  const Sample& last = samples.back();
+  const double at_best = std::min(1 / gemm_flops, last.cpu_seconds / cpu_load(last.cost));
+  const Cost square = std::ranges::max(cost, scaled(last.cost, std::sqrt(cost.bytes / last.cost.bytes)), {}, cpu_load);
+  const double seconds = interpolate(samples, cpu_load, std::mem_fn(&Sample::cpu_seconds), 0, at_best, square);
+  return seconds * cpu_load(cost) / cpu_load(square);
+}
+
 }  // namespace
 
-bool Estimate::device_wins() const { return margin * device_seconds < cpu_seconds; }
+bool Estimate::device_wins() const { return margin * device_seconds + margin_seconds < cpu_seconds; }
 
 Estimate estimate(const Timings& timings, std::string_view routine, const Cost& cost, const Conditions& conditions) {
   const std::vector<Sample>& samples = samples_of(timings, routine);
-  // A thin call is no faster on the CPU than the square one with as many flops.
-  const double at_best = std::min(1 / timings.cpu_flops, samples.back().cpu_seconds / cpu_load(samples.back().cost));
-  const double cpu = interpolate(samples, cpu_load, std::mem_fn(&Sample::cpu_seconds), 0, at_best, cost);
   // One that does not fit is cut along each of its three dimensions.
   const double cuts = cost.bytes > conditions.memory ? 2 * std::sqrt(cost.bytes / conditions.memory) : 1;
   const double device = std::pow(cuts, 3) * device_seconds(timings.speeds, samples, scaled(cost, 1 / cuts));
-  return {cpu / conditions.cpu_speedup, device * conditions.sharers};
+  return {cpu_seconds(timings.cpu_flops, samples, cost) / conditions.cpu_speedup, device * conditions.sharers};
 }
 
 std::optional<Index> threshold(const Timings& timings, std::string_view routine) {

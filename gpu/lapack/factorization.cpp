@@ -46,7 +46,7 @@ class Schedule {
     }
     const Index units = main.device().compute_units;
     const Index spared = std::clamp<Index>(f_.units_needed(main, next), 1, std::max<Index>(units * 3 / 4, 1));
-    const double flops_per_column = 2.0 * (f_.matrix().rows - block.end) * (is_complex(f_.matrix().precision) ? 4 : 1);
+    const double flops_per_column = flops_per_term(f_.matrix().precision) * (f_.matrix().rows - block.end);
     const auto beside = static_cast<Index>(flops_beside_a_column * (units - spared) / flops_per_column);
     const Index split = std::min(next.end + round_up(beside + 1, width_), end);
 

@@ -11,6 +11,7 @@ namespace hoist::gpu {
 namespace {
 
 constexpr Index slice_bytes = 128 << 10;
+constexpr Index populated_slice_bytes = 4 << 20;
 constexpr Index cache_line = 64;
 
 // From this many threads on, the memory bus is the limit and not the cores. Ordinary stores then win: they leave an
@@ -38,8 +39,7 @@ void prefetch_run(const std::byte* run, Index bytes) {
   _mm_prefetch(run + bytes - 1, _MM_HINT_T1);
 }
 
-void do_slice(const HostView& view, std::byte* image, Index pitch, Copier::Chore chore, bool cached_image) {
-  if (chore == Copier::Chore::populate) return populate(view);
+void copy_slice(const HostView& view, std::byte* image, Index pitch, Copier::Chore chore, bool cached_image) {
   const Index size = size_of(view.precision);
   const bool one_run = view.part == Part::all && view.col_stride == view.rows && pitch == view.rows * size;
   for (Index col = 0; col < (one_run ? 1 : view.cols); ++col) {
@@ -91,8 +91,8 @@ void Copier::submit(Task& task, const HostView& view, std::byte* image, Chore ch
   task.view_ = view;
   task.image_ = image;
   task.chore_ = chore;
-  const bool whole = chore == Chore::populate;
-  task.slices_ = Blocks(view, whole ? view.bytes() : std::max(slice_bytes, view.bytes() / 512));
+  const bool brief = chore != Chore::populate;
+  task.slices_ = Blocks(view, std::max(brief ? slice_bytes : populated_slice_bytes, view.bytes() / 512));
   task.first_ticket_ = issued_;
   task.pending_ = task.slices_.count();
   const Index end = task.first_ticket_ + task.slices_.count();
@@ -100,7 +100,7 @@ void Copier::submit(Task& task, const HostView& view, std::byte* image, Chore ch
   for (Index ticket = task.first_ticket_; ticket < end; ++ticket) {
     Ticket& place = tickets_[ticket % tickets_.size()];
     place.owner.store(&task, std::memory_order_relaxed);
-    place.brief.store(!whole, std::memory_order_relaxed);
+    place.brief.store(brief, std::memory_order_relaxed);
   }
   issued_ = end;
   if (view.bytes() > slice_bytes) rouse();
@@ -120,8 +120,12 @@ bool Copier::take_slice(bool only_brief) {
   const Range cols = task->slices_.cols(ticket - task->first_ticket_);
   const Index size = size_of(task->view_.precision);
   const Index pitch = task->view_.rows * size;
-  do_slice(task->view_.block(rows, cols), task->image_ + cols.begin * pitch + rows.begin * size, pitch, task->chore_,
-           cached_images_);
+  if (task->chore_ == Chore::populate) {
+    populate(task->view_.block(rows, cols));
+  } else {
+    copy_slice(task->view_.block(rows, cols), task->image_ + cols.begin * pitch + rows.begin * size, pitch,
+               task->chore_, cached_images_);
+  }
   --task->pending_;
   ++finished_;
   return true;

@@ -20,7 +20,7 @@ std::byte* end_of(const HostView& v) { return address_of(v, v.rows, v.cols - 1);
 }  // namespace
 
 bool advise_if_fresh(const HostView& v) {
-  if (v.by_rows || v.bytes() < 2 * huge_page_bytes || v.col_stride > v.rows + v.rows / 8) {
+  if (v.bytes() < 2 * huge_page_bytes || v.col_stride > v.rows + v.rows / 8) {
     return false;
   }
   std::byte* begin = next_boundary(address_of(v), page_bytes);

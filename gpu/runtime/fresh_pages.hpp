@@ -6,7 +6,7 @@
 
 namespace hoist::gpu {
 
-// Whether the output `v` is large, runs by columns, fills its memory and has not been touched. If so it mostly asks
+// Whether the column-major output `v` is large, fills its memory and has not been touched. If so it mostly asks
 // for huge pages. The other half of a triangular one is included, since callers go on to mirror it.
 bool advise_if_fresh(const HostView& v);
 

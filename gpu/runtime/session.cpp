@@ -59,7 +59,9 @@ void Session::download(const DeviceView& from, const HostView& to, const Event& 
 }
 
 void Session::expect_fresh(const HostView& output) {
-  if (advise_if_fresh(output)) fresh_output_ = output.memory;
+  if (!advise_if_fresh(output.as_stored())) return;
+  if (output.by_rows) return transfers_.populate(output.as_stored());  // its first piece already meets most pages
+  fresh_output_ = output.memory;
 }
 
 void Session::save(const HostView& from, std::byte* image) { transfers_.save(from, image); }

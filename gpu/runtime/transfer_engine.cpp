@@ -238,11 +238,11 @@ Event TransferEngine::await(const Upload& upload) {
   return upload->event;
 }
 
-void TransferEngine::save(const HostView& from, std::byte* image) {
+void TransferEngine::do_chore(const HostView& view, std::byte* image, Copier::Chore chore) {
   Copier::Task copy;
   {
     const std::lock_guard lock(mutex_);
-    if (!stopped_) copier_.submit(copy, from, image, Copier::Chore::from_caller);
+    if (!stopped_) copier_.submit(copy, view, image, chore);
   }
   copier_.finish();
   wait_until([] { return true; });

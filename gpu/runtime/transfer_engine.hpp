@@ -35,7 +35,8 @@ class TransferEngine {
 
   // These wait, and throw what stopped the engine if it has stopped.
   Event await(const Upload& upload);
-  void save(const HostView& from, std::byte* image);
+  void save(const HostView& from, std::byte* image) { do_chore(from, image, Copier::Chore::from_caller); }
+  void populate(const HostView& output) { do_chore(output, nullptr, Copier::Chore::populate); }
   void finish();
 
   // From any thread. On return the caller's memory is no longer touched, even if the pump hangs in the driver.
@@ -70,6 +71,7 @@ class TransferEngine {
     std::deque<Piece> second_stage;
   };
 
+  void do_chore(const HostView& view, std::byte* image, Copier::Chore chore);
   void request(Lane& lane, std::vector<Piece> pieces);
   Piece* admit(Lane& lane);
   void enqueue(Lane& lane, Piece& piece);

@@ -1,6 +1,13 @@
 // Level 3 touches only the memory that the reference routines touch. Every call in the suite has read-only inputs that
 // end at an unreadable page, and NaN in the padding, the unused triangle and a unit diagonal. These go further.
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdio>
+
 #include "tests/checks/level3.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
 
 namespace hoist::test {
 namespace {
@@ -54,6 +61,32 @@ TEST_EACH_PRECISION(operands_may_be_blocks_of_one_array) {
   CHECK(same_bits(block(before, 0, 0, 2 * n, n), block(after, 0, 0, 2 * n, n)) &&
             same_bits(block(before, 0, n, n, n), block(after, 0, n, n, n)),
         "an input block was changed");
+}
+
+bool wants_huge_pages(const void* address) {
+  bool is_within = false;
+  for (const std::string& line : split_lines(read_file("/proc/self/smaps"))) {
+    void* begin = nullptr;
+    void* end = nullptr;
+    if (std::sscanf(line.c_str(), "%p-%p ", &begin, &end) == 2) is_within = begin <= address && address < end;
+    if (is_within && line.starts_with("VmFlags:")) return contains(line, " hg");
+  }
+  return false;
+}
+
+TEST(an_untouched_output_gets_huge_pages_unless_its_rows_would_collide_in_the_caches) {
+  for (const auto& [m, n] : {std::pair{2048, 1100}, {2049, 1100}, {20001, 60}}) {
+    const std::size_t bytes = sizeof(double) * m * n;
+    auto* c = static_cast<double*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    std::vector<double> threes(m, 3);
+    blas(Api::fortran, {'d'}, "gemm",
+         {'N', 'N', m, n, 1, Value(1), threes.data(), m, threes.data(), 1, Value(0), c, m});
+    CHECK(std::count(c, c + m * n, 9) == m * n, "the product is wrong");
+    const bool advised = wants_huge_pages(c + m * n / 2);
+    const bool available = madvise(c, bytes, MADV_HUGEPAGE) == 0;
+    CHECK(advised == (available && m != 2048), "with %d rows the advice is %d", m, advised);
+    munmap(c, bytes);
+  }
 }
 
 }  // namespace

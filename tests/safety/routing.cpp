@@ -1,6 +1,8 @@
 // Routes follow from the stored measurements and from nothing else. Rig::pretend() stands in for a GPU's.
 #include <unistd.h>
 
+#include <cmath>
+
 #include "dispatch/cost_model.hpp"
 #include "tests/safety/rig.hpp"
 #include "tests/support/call.hpp"
@@ -118,6 +120,17 @@ TEST(the_threshold_lies_between_the_samples_that_lose_and_win) {
   timings.speeds.gemm_flops = 400e9;
   for (dispatch::Sample& sample : timings.ladders[0].samples) sample.device_seconds += sample.cpu_seconds;
   CHECK(!threshold(timings, "dgemm"), "a device no faster than the CPU has a threshold");
+}
+
+TEST(a_thin_call_is_credited_with_the_rate_of_a_large_square_one) {
+  const dispatch::Timings timings = measured_timings();
+  const dispatch::Cost square = timings.ladders[0].samples[1].cost;
+  dispatch::Cost thin = square;
+  thin.bytes *= 100;
+  const double rate = thin.flops / estimate(timings, "dgemm", thin).cpu_seconds;
+  CHECK(rate > 0.9 * timings.cpu_flops && rate <= timings.cpu_flops, "%g flops a second", rate);
+  const double seconds = estimate(timings, "dgemm", square).cpu_seconds;
+  CHECK(std::abs(seconds - 0.16e-3) < 1e-9, "a sample's own case takes %g s", seconds);
 }
 
 TEST(a_call_that_must_be_cut_small_stays_on_the_cpu) {

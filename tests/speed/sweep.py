@@ -27,7 +27,8 @@ class Call:
 
     def floor(self, rates):
         kernel = rates.single if self.name[0] in "sc" else rates.double
-        return max(self.flops / kernel / 1e12, self.moved_bytes / rates.bus / 1e9, self.fresh_bytes / rates.fresh / 1e9)
+        moving = (self.moved_bytes - self.fresh_bytes) / rates.bus + self.fresh_bytes / rates.fresh
+        return max(self.flops / kernel / 1e12, moving / 1e9)
 
 
 def draw_sizes(options):
