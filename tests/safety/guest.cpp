@@ -242,8 +242,9 @@ TEST(thirty_two_threads_call_at_once) {
 }
 
 TEST(thirty_two_threads_call_through_the_start) {
-  const Rig rig = measured_rig();
-  const Outcome outcome = expect_success(run_child("many_threads", {"dgemm:280", "dgemm:20"}, rig.environment({})));
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1000, 10);  // the device wins at this size even if every thread has cores of its own
+  const Outcome outcome = expect_success(run_child("many_threads", {"dgemm:640", "dgemm:20"}, rig.environment({})));
   CHECK(contains(reasons(outcome), "starting") && contains(reasons(outcome), "large") && warnings(outcome.err).empty(),
         "%s", outcome.describe().c_str());
 }
