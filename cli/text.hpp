@@ -4,12 +4,12 @@
 #include <string_view>
 #include <vector>
 
+#include "dispatch/spelling.hpp"
+
 namespace hoist::cli {
 
 // The pieces between separators, empty ones included. An empty text has none.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
-std::string trimmed(std::string_view text);
-std::string lower_case(std::string text);
 std::string upper_case(std::string text);
 // With a question mark for each control character and each byte that is not UTF-8, to be safe in a table or in XML.
 std::string printable(std::string_view text);

@@ -28,15 +28,32 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, cost, cpu_seconds, device_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ladder, routine, samples)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timings, cpu_flops, speeds, ladders, disturbed_at)
 
+namespace {
+
+// Destroying an array or object that has entries allocates, and a failure there would end the application.
+struct Document {
+  ~Document() { take_apart(root); }
+
+  static void take_apart(nlohmann::json& value) {
+    if (!value.is_structured()) return;
+    for (nlohmann::json& entry : value) take_apart(entry);
+    value.clear();
+  }
+
+  nlohmann::json root;
+};
+
+}  // namespace
+
 template <class Record>
 std::string encode(const Record& record) {
-  return nlohmann::json(record).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return Document{record}.root.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 template <class Record>
 std::optional<Record> decode(std::string_view text) {
   try {
-    return nlohmann::json::parse(text).get<Record>();
+    return Document{nlohmann::json::parse(text)}.root.get<Record>();
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }

@@ -9,28 +9,17 @@
 #include <cstdlib>
 
 #include "dispatch/guest.hpp"
+#include "dispatch/spelling.hpp"
 #include "fallback/once.hpp"
 #include "fallback/warning.hpp"
 
 namespace hoist::dispatch {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view spaces = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
-  return text.substr(0, text.find_last_not_of(spaces) + 1);
-}
-
 // Empty if unset. A set-uid program takes no orders from its caller's environment.
 std::string_view variable(const char* name) {
   const char* value = secure_getenv(name);
   return value != nullptr ? trimmed(value) : "";
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
-  return lower;
 }
 
 // A number that is not negative, and the text after it. Unlike strtod, this ignores the application's locale.

@@ -4,11 +4,15 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <functional>
 #include <tuple>
 
 #include "fallback/imports.hpp"
 #include "fallback/loaded_files.hpp"
 #include "fallback/warning.hpp"
+
+// The linker marks the beginning of this file and the end of its code.
+extern "C" __attribute__((visibility("hidden"))) const char __ehdr_start, __etext;
 
 namespace hoist::fallback {
 namespace {
@@ -16,11 +20,9 @@ namespace {
 // Stands in for a routine that no library has. A caller that takes a result gets NaN, as a double or as a float.
 double missing_routine() { return std::bit_cast<double>(~std::uint64_t{0}); }
 
-bool is_ours(void* address) {
-  Dl_info theirs{};
-  Dl_info ours{};
-  return dladdr(address, &theirs) != 0 && dladdr(reinterpret_cast<void*>(&missing_routine), &ours) != 0 &&
-         theirs.dli_fbase == ours.dli_fbase;
+// Every name that is bound asks this, and dladdr() would search all of OpenBLAS's symbols each time.
+bool is_ours(const void* function) {
+  return std::less<const void*>{}(&__ehdr_start, function) && std::less<const void*>{}(function, &__etext);
 }
 
 // This length is 1 to a library with 32-bit integers and negative to one with 64.

@@ -77,9 +77,10 @@ class Table {
   using Cells = std::array<std::string, 8>;
 
   void print_line(const Cells& cells) const {
-    print_now(trimmed(fmt::format("{:<11} {:>{}}  {:<{}} {:>10} {:>9} {:>6} {:>9}  {}", cells[0], cells[1], size_width_,
-                                  cells[2], library_width_, cells[3], cells[4], cells[5], cells[6], cells[7])) +
-              "\n");
+    const std::string line =
+        fmt::format("{:<11} {:>{}}  {:<{}} {:>10} {:>9} {:>6} {:>9}  {}", cells[0], cells[1], size_width_, cells[2],
+                    library_width_, cells[3], cells[4], cells[5], cells[6], cells[7]);
+    print_now(fmt::format("{}\n", trimmed(line)));
   }
 
   std::size_t size_width_ = 4;

@@ -62,7 +62,9 @@ Row Contender::run(const Case& call) {
   std::size_t index = largest_useful(call);
   Row best{call, name_, runners_[index].run(call), tiles_[index]};
   // A short call takes less time than its log does, with a line for each time that OpenBLAS calls back.
-  if (const std::string reason = best.outcome.reason.str(); unlogged_ && (reason == "small" || reason == "slower")) {
+  const std::string reason = best.outcome.reason.str();
+  const bool is_short_driver = best.outcome.route.str() == "forwarded" && best.outcome.seconds < 0.05;
+  if (unlogged_ && (reason == "small" || reason == "slower" || is_short_driver)) {
     const Outcome again = unlogged_->run(call);
     if (again.state == Outcome::measured) best.outcome.seconds = again.seconds;
   }

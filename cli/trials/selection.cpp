@@ -85,7 +85,7 @@ std::vector<Case> select_routines(const std::string& text, const std::string& pr
   const std::size_t colon = std::min(text.find(':'), text.size());
   std::string name = lower_case(trimmed(text.substr(0, colon)));
   if (name.ends_with('_')) name.pop_back();
-  const std::string flags = upper_case(trimmed(text.substr(std::min(colon + 1, text.size()))));
+  const std::string flags = upper_case(std::string(trimmed(text.substr(std::min(colon + 1, text.size())))));
 
   std::vector<Case> named;
   for (const Routine* routine : all_routines()) {
@@ -117,7 +117,7 @@ std::vector<Index> parse_shape(const std::string& text) {
       fmt::format("the size '{}' is not N, MxN or MxNxK with numbers from 1 to {}", text, INT_MAX));
   std::vector<Index> shape;
   for (const std::string& field : split(text, "xX*")) {
-    const std::string digits = trimmed(field);
+    const std::string digits{trimmed(field)};
     int size = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), size);
     if (error != std::errc{} || *end != '\0' || size < 1) throw UsageError(malformed);

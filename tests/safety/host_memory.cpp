@@ -68,6 +68,29 @@ TEST(a_failed_allocation_on_the_host_loses_nothing) {
   }
 }
 
+CHILD(starts_without_memory) {
+  openblas_library();
+  call_and_check("dgemm:1");
+  allocations_left = std::stol(arguments[0]);
+  watch_allocations();
+  call_and_check("dgemm:640");
+  hoists_base = nullptr;
+  std::printf("%s", allocations_left < 0 ? "struck" : "");
+  call_and_check("dgemm:640");
+}
+
+TEST(a_failed_allocation_during_the_start_loses_nothing) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1000, 0.5);
+  int position = 0;
+  for (;; position += exhaustive() ? 1 : random_int(1, 60)) {
+    set_context(text("allocation %d", position));
+    if (expect_success(run_child("starts_without_memory", {text("%d", position)}, rig.environment({}))).out.empty())
+      break;
+  }
+  CHECK(position > 100, "the library's allocations were not seen");
+}
+
 CHILD(starves_during_the_download) {
   const auto number = [&](int i) { return std::stoi(arguments[i]); };
   const auto solve = [&](const opencl::Fault& fault) {
