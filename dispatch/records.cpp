@@ -35,9 +35,11 @@ struct Document {
   ~Document() { take_apart(root); }
 
   static void take_apart(nlohmann::json& value) {
-    if (!value.is_structured()) return;
-    for (nlohmann::json& entry : value) take_apart(entry);
-    value.clear();
+    if (auto* array = value.get_ptr<nlohmann::json::array_t*>()) {
+      for (; !array->empty(); array->pop_back()) take_apart(array->back());
+    } else if (auto* object = value.get_ptr<nlohmann::json::object_t*>()) {
+      for (; !object->empty(); object->erase(object->begin())) take_apart(object->begin()->second);
+    }
   }
 
   nlohmann::json root;
