@@ -37,11 +37,13 @@ std::set<std::string> exports_of(const std::string& file, bool with_data) {
   return names;
 }
 
-std::string openblas_file() {
+Dl_info openblas_image() {
   Dl_info found{};
   CHECK(dladdr(dlsym(openblas_library(), "openblas_get_config"), &found) != 0, "cannot find OpenBLAS's file");
-  return found.dli_fname;
+  return found;
 }
+
+std::string openblas_file() { return openblas_image().dli_fname; }
 
 // The rest of OpenBLAS's exports are its internals and its own controls.
 bool is_blas_or_lapack(const std::string& name) {
@@ -119,8 +121,7 @@ TEST(forwarded_functions_keep_their_arguments_and_results) {
 
 // The file to which OpenBLAS's own calls of a function jump.
 std::string destination_of(const std::string& name) {
-  Dl_info found{};
-  dladdr(dlsym(openblas_library(), "openblas_get_config"), &found);
+  Dl_info found = openblas_image();
   for (const std::string& line : split_lines(output_of({"readelf", "--relocs", "--wide", found.dli_fname}))) {
     if (!contains(line, "JUMP_SLOT") || !contains(line, ' ' + name + ' ')) continue;
     const auto* slot = static_cast<std::byte*>(found.dli_fbase) + std::stoul(line, nullptr, 16);

@@ -85,8 +85,11 @@ TEST(a_failed_allocation_during_the_start_loses_nothing) {
   int position = 0;
   for (;; position += exhaustive() ? 1 : random_int(1, 60)) {
     set_context(text("allocation %d", position));
-    if (expect_success(run_child("starts_without_memory", {text("%d", position)}, rig.environment({}))).out.empty())
-      break;
+    const Outcome outcome =
+        expect_success(run_child("starts_without_memory", {text("%d", position)}, rig.environment({})));
+    if (!outcome.out.empty()) continue;
+    expect_reasons(outcome, "small large large");
+    break;
   }
   CHECK(position > 100, "the library's allocations were not seen");
 }
