@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hoist VERSION 0.1.1 DESCRIPTION "Drop-in BLAS and LAPACK that runs large calls on an OpenCL GPU" LANGUAGES C CXX ASM)
+project(hoist VERSION 0.1.2 DESCRIPTION "Drop-in BLAS and LAPACK that runs large calls on an OpenCL GPU" LANGUAGES C CXX ASM)
 
 option(HOIST_BUILD_TESTS "Build the tests, which need CMocka and gfortran" OFF)
 option(HOIST_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dispatch/spelling.hpp"
+#include "fallback/spelling.hpp"
 
 namespace hoist::cli {
 

@@ -105,7 +105,7 @@ void carry_out(Call& call, const Product& product) {
     call.device_worked = true;
   } else if (written > 0) {
     call.device_worked = true;
-    carry_out_columns(call, p, {written, p.c.cols});
+    carry_out_columns(call, p, p.columns_at({written, p.c.cols}));
   } else if (outcome == Outcome::too_large) {
     carry_out_in_halves(call, p);
   } else {

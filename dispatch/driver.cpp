@@ -25,6 +25,14 @@ void throw_if_exiting() {
   if (!may_use_driver()) throw Driver::Closed();
 }
 
+void remember(const Store& store, const Failure& failure) {
+  try {
+    store.give_up(failure);
+  } catch (const std::system_error&) {
+    // The next run finds out for itself.
+  }
+}
+
 // Squares a matrix of small whole numbers, which every precision does exactly.
 void check_small_product(gpu::Device& device, const gpu::SharedKit& kit, Precision precision, Index budget) {
   constexpr Index n = 9;
@@ -132,10 +140,15 @@ void Driver::perform(std::function<void()> task, bool starting, double seconds) 
       run();
     });
     if (thread_->wait(Seconds(seconds), meanwhile)) return;
-    if (!starting) device_->abandon();
-    give_up(starting
-                ? Failure{fmt::format("the driver did not start within {:g} s (HOIST_START_TIMEOUT)", seconds), seconds}
-                : Failure{fmt::format("it did not finish a call within {:.3g} s", seconds)});
+    if (starting) {
+      const std::string cause = fmt::format("the driver did not start within {:g} s (HOIST_START_TIMEOUT)", seconds);
+      // Only this is remembered: any other failure costs the next run little, and may not recur.
+      remember(store_, {cause, seconds});
+      give_up(cause);
+    } else {
+      device_->abandon();
+      give_up(fmt::format("it did not finish a call within {:.3g} s", seconds));
+    }
   } catch (const gpu::OutOfMemory&) {
     throw;
   } catch (const gpu::Declined&) {
@@ -143,23 +156,17 @@ void Driver::perform(std::function<void()> task, bool starting, double seconds) 
   } catch (const Closed&) {
     throw;
   } catch (const std::bad_alloc&) {
-    give_up({"the host is out of memory"});
+    give_up("the host is out of memory");
   } catch (const std::exception& error) {
-    give_up({error.what()});
+    give_up(error.what());
   }
   throw Closed();
 }
 
-// Only a start that hangs is remembered: any other failure costs the next run little, and may not recur.
-void Driver::give_up(const Failure& failure) {
+void Driver::give_up(std::string_view cause) {
   failed_ = true;
   stop_holding_up_exit();
-  warn("giving up the device, and continuing on the CPU: " + failure.cause);
-  try {
-    if (failure.timeout > 0) store_.give_up(failure);
-  } catch (const std::system_error&) {
-    // The next run finds out for itself.
-  }
+  warn("giving up the device, and continuing on the CPU: ", cause);
 }
 
 }  // namespace hoist::dispatch

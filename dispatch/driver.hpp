@@ -36,7 +36,7 @@ class Driver {
  private:
   void open();
   void perform(std::function<void()> task, bool starting, double seconds);
-  void give_up(const Failure& failure);
+  void give_up(std::string_view cause);
 
   const Survey& survey_;
   const Store& store_;

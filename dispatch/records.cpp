@@ -1,7 +1,6 @@
 #include "dispatch/records.hpp"
 
-#define JSON_NO_IO
-#include <nlohmann/json.hpp>
+#include "dispatch/json.hpp"
 
 namespace hoist::gpu {
 
@@ -28,34 +27,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, cost, cpu_seconds, device_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ladder, routine, samples)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timings, cpu_flops, speeds, ladders, disturbed_at)
 
-namespace {
-
-// Destroying an array or object that has entries allocates, and a failure there would end the application.
-struct Document {
-  ~Document() { take_apart(root); }
-
-  static void take_apart(nlohmann::json& value) {
-    if (auto* array = value.get_ptr<nlohmann::json::array_t*>()) {
-      for (; !array->empty(); array->pop_back()) take_apart(array->back());
-    } else if (auto* object = value.get_ptr<nlohmann::json::object_t*>()) {
-      for (; !object->empty(); object->erase(object->begin())) take_apart(object->begin()->second);
-    }
-  }
-
-  nlohmann::json root;
-};
-
-}  // namespace
-
 template <class Record>
 std::string encode(const Record& record) {
-  return Document{record}.root.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  const JsonMemory memory;
+  return nlohmann::json(record).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 template <class Record>
 std::optional<Record> decode(std::string_view text) {
+  const JsonMemory memory;
   try {
-    return Document{nlohmann::json::parse(text)}.root.get<Record>();
+    return nlohmann::json::parse(text).get<Record>();
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }

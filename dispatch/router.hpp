@@ -28,7 +28,8 @@ inline Outcome refuse(Call& call, Reason reason) {
 // matrices, since one that hangs is left behind.
 Outcome attempt(Call& call, const Cost& cost, const gpu::Job& job);
 
-// The same for a problem that has a gpu::run_job. `progress` becomes what the job reported.
+// The same for a problem that has a gpu::run_job. `progress` becomes what the job reported, which it must not rely
+// on to stay.
 template <class Problem, class Progress>
 Outcome attempt(Call& call, const Cost& cost, const Problem& problem, Progress& progress,
                 void (*run)(gpu::Session&, const Problem&, Progress*)) {
@@ -41,10 +42,7 @@ Outcome attempt(Call& call, const Cost& cost, const Problem& problem, Progress& 
     return refuse(call, Reason::memory);
   }
   const Outcome outcome = attempt(call, cost, job);
-  job = nullptr;
-  // Copying may fail for want of memory, so it is only for a job that hangs and still has its share.
-  if (shared.use_count() > 1) shared = std::make_shared<Progress>(*shared);
-  progress = std::move(*shared);
+  progress = std::move(*shared);  // a copy could fail for want of memory
   return outcome;
 }
 

@@ -9,8 +9,8 @@
 #include <cstdlib>
 
 #include "dispatch/guest.hpp"
-#include "dispatch/spelling.hpp"
 #include "fallback/once.hpp"
+#include "fallback/spelling.hpp"
 #include "fallback/warning.hpp"
 
 namespace hoist::dispatch {

@@ -1,19 +1,20 @@
 #include "fallback/warning.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <string>
 
 namespace hoist {
 
-void warn(std::string_view text) {
-  std::string line = "hoist: ";
-  line += text;
+void warn(std::string_view text, std::string_view more) {
+  fmt::memory_buffer line;
+  fmt::format_to(fmt::appender(line), "hoist: {}{}", text, more);
   std::ranges::replace_if(
       line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  write_text(STDERR_FILENO, line + '\n');
+  line.push_back('\n');
+  write_text(STDERR_FILENO, {line.data(), line.size()});
 }
 
 void write_text(int descriptor, std::string_view text) {

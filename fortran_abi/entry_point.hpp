@@ -35,7 +35,7 @@ class EntryPoint<describe, bool (*)(Reader&, Parameters...)> {
   template <Precision precision, fallback::Naming naming>
   struct Fortran {
     static inline Binding binding;
-    static void call(Address<Parameters>... raw) {
+    __attribute__((flatten)) static void call(Address<Parameters>... raw) {
       if (is_small(binding, raw...)) return forward(binding, raw...);
       route(binding, precision, no_order, forward_fortran, raw...);
     }
@@ -44,7 +44,7 @@ class EntryPoint<describe, bool (*)(Reader&, Parameters...)> {
   template <Precision precision, fallback::Naming naming>
   struct Cblas {
     static inline Binding binding;
-    static void call(Word order, typename Parameters::template InCblas<precision>... raw) {
+    __attribute__((flatten)) static void call(Word order, typename Parameters::template InCblas<precision>... raw) {
       using Forward = void (*)(Word, decltype(raw)...);
       const auto forwarded = reinterpret_cast<Forward>(binding.forwarded.load());
       if (is_small(binding, raw...)) return forwarded(order, raw...);
@@ -86,7 +86,8 @@ class EntryPoint<describe, bool (*)(Reader&, Parameters...)> {
       if (name[1] == '\0') volume *= static_cast<double>(size);
       largest = std::max(largest, static_cast<double>(size));
     };
-    (if_size<Parameters>(raw, binding.wide, include), ...);
+    const bool wide = binding.wide;
+    (if_size<Parameters>(raw, wide, include), ...);
     for (int count = size_count - (int{std::is_same_v<Parameters, Nrhs>} + ...); count < 3; ++count) volume *= largest;
     return volume < binding.smallest_volume;
   }

@@ -31,6 +31,8 @@ struct Range {
 
   Index size() const { return end - begin; }
   bool empty() const { return end <= begin; }
+  // The same places, counted from the other end of `count`.
+  Range from_end(Index count) const { return {count - end, count - begin}; }
   bool operator==(const Range&) const = default;
 };
 

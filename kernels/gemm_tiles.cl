@@ -25,6 +25,7 @@
 
 // `first` is in bytes, and `stride` counts the slabs from one tile to the next.
 #define PACKED(p) __global uchar *p##_data, const long p##_first, const long p##_stride
+#define PASS_PACKED(p) p##_data, p##_first, p##_stride
 #define SLAB_AT(p, bytes, tile, slab) (p##_data + p##_first + ((tile)*p##_stride + (slab)) * (long)(bytes))
 
 // `put` may refuse a number. `pack` then sets the veto word, and the product is left to kernels that were enqueued
@@ -81,16 +82,21 @@ INLINE bool pack_slab(MATRIX(a), PACKED(to), const bool is_left, uint index, __g
   return finite;
 }
 
-// One work-group a slab: the first `left_slabs` pack a, and the others b.
-KERNEL PACK_KERNEL(MATRIX(a), PACKED(left), const long left_slabs, MATRIX(b), PACKED(right), CONDITION, CONTROL) {
-  if (condition == RUN_IF_VETOED && !is_due(veto, condition)) return;
-  const uint slab = get_group_id(0);
-  const bool finite = slab < left_slabs
-                          ? pack_slab(PASS(a), left_data, left_first, left_stride, true, slab, veto)
-                          : pack_slab(PASS(b), right_data, right_first, right_stride, false, slab - left_slabs, veto);
+#define PACK_PARAMETERS                                                                             \
+  MATRIX(a), PACKED(left), const long left_slabs, MATRIX(b), PACKED(right), const long right_slabs, \
+      __global float *veto, CONTROL
+#define PASS_PACK PASS(a), PASS_PACKED(left), left_slabs, PASS(b), PASS_PACKED(right), right_slabs, veto, PASS_CONTROL
+
+// The first `left_slabs` are a's, and the others b's.
+INLINE void pack_either(uint slab, PACK_PARAMETERS) {
+  const bool finite = slab < left_slabs ? pack_slab(PASS(a), PASS_PACKED(left), true, slab, veto)
+                                        : pack_slab(PASS(b), PASS_PACKED(right), false, slab - left_slabs, veto);
   // The zeros that fill one operand's triangle would turn an Inf or NaN of the other into NaNs where none belong.
   if (!finite && (slab < left_slabs ? is_triangular(b) : is_triangular(a))) raise_alarm(PASS_CONTROL);
 }
+
+// One work-group a slab. A loop would take more registers, and so leave fewer reads in flight.
+KERNEL PACK_KERNEL(PACK_PARAMETERS) { pack_either(get_group_id(0), PASS_PACK); }
 
 INLINE T sum_at(Sum sum[ITEM_ROWS][ITEM_COLS], int i, int j) {
   return make(sum[i * COMPONENTS][j], sum[i * COMPONENTS + COMPONENTS - 1][j]);

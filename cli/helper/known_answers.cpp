@@ -59,13 +59,18 @@ void test_large_form(Workshop& workshop, Precision precision) {
   const cli::Matrix a = random_matrix(n, depth);
   const cli::Matrix b = random_matrix(depth, n);
   const cli::Matrix c = random_matrix(n, n);
-  workshop.run([&](gpu::Session& session) {
-    const DeviceView product = session.mirror(view(c));
-    multiply(session.main, 1, session.bring(view(a)), session.bring(view(b)), 0, product);
-    session.download(product, view(c), session.main.mark());
-  });
   constexpr double largest_error = depth * 0x1p-24;  // the form is one of single precision
-  if (!(relative_difference(dense(a) * dense(b), dense(c)) < largest_error)) throw std::runtime_error(wrong_answer);
+  // The form cannot hold the second of these, and so hands over to other kernels.
+  for (const double corner : {1.0, 0x1p-100}) {
+    a.set(0, 0, corner);
+    c.generate();
+    workshop.run([&](gpu::Session& session) {
+      const DeviceView product = session.bring(view(c));
+      multiply(session.main, 1, session.bring(view(a)), session.bring(view(b)), 0, product);
+      session.download(product, view(c), session.main.mark());
+    });
+    if (!(relative_difference(dense(a) * dense(b), dense(c)) < largest_error)) throw std::runtime_error(wrong_answer);
+  }
 }
 
 }  // namespace

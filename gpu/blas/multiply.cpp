@@ -52,7 +52,8 @@ void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const Dev
   if (bytes > stream.scratch_limit()) {
     const Index m = packs_a && c.rows > geometry.tile_rows ? c.rows : 0;
     const Index n = c.cols > geometry.tile_cols ? c.cols : 0;
-    if (b.rows > std::max({m / 4, n / 4, geometry.slab_depth})) {
+    const bool stays_accurate = b.rows >= 2 * accurate_depth(c.precision);
+    if (b.rows > std::max({m / 4, n / 4, geometry.slab_depth}) && (stays_accurate || m + n == 0)) {
       const auto [first, second] = halves({0, b.rows}, geometry.slab_depth);
       multiply_in_pieces(stream, alpha, depth_range(stream, a, first), b.row_block(first), beta, c, veto);
       return multiply_in_pieces(stream, alpha, depth_range(stream, a, second), b.row_block(second), 1, c, veto);
@@ -75,7 +76,7 @@ void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const Dev
   const Condition condition = veto != nullptr
                                   ? Condition{Condition::if_vetoed, veto}
                                   : Condition{split ? Condition::unless_vetoed : Condition::always, packing.memory};
-  if (split && !packs_a) copy(stream, veto_in(a.memory, c.precision), veto_in(packing.memory, c.precision));
+  if (split && !packs_a) copy(stream, veto_in(a.veto, c.precision), veto_in(packing.memory, c.precision));
   const Packed left = packs_a ? packed_in(stream, packing.memory, a.source, a.form) : a;
   const Packed right{b.transposed(), a.form, packing.memory, left_end, geometry.depth_slabs(a.source)};
   launch_pack(stream, left, packs_a, right, condition);

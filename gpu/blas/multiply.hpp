@@ -5,6 +5,9 @@
 
 namespace hoist::gpu {
 
+// C is rounded after each piece of k. With shallower pieces, single precision would be less accurate than OpenBLAS.
+constexpr Index accurate_depth(Precision precision) { return is_double(precision) ? 1 : 1024 / components(precision); }
+
 // Only the stored part of C is computed. C must not overlap A or B.
 void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta, const DeviceView& c);
 

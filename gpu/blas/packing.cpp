@@ -32,10 +32,13 @@ void launch_pack(Stream& stream, const Packed& a, bool with_left, const Packed& 
   const Index left = with_left ? geometry.left_slabs(a.source) : 0;
   const Index right = geometry.right_slabs(b.source);
   const bool watched = (left > 0 && b.source.triangular()) || (right > 0 && a.source.triangular());
-  stream.launch(a.form == Form::split ? Kernel{"gemm_split", "pack_split"} : Kernel{"gemm", "pack"}, a.source.precision,
-                {left + right},
+  const bool after_veto = condition.when == Condition::if_vetoed;
+  const Kernel kernel = a.form == Form::split ? Kernel{"gemm_split", "pack_split"}
+                                              : Kernel{"gemm", after_veto ? "pack_if_vetoed" : "pack"};
+  stream.launch(kernel, a.source.precision,
+                {after_veto ? std::min(left + right, 2 * stream.device().compute_units) : left + right},
                 {a.source, a.memory, a.first_byte, a.slabs_per_tile, left, b.source, b.memory, b.first_byte,
-                 b.slabs_per_tile, condition.veto, Index{condition.when}, ControlWords{watched}});
+                 b.slabs_per_tile, right, condition.veto, ControlWords{watched}});
 }
 
 Index packed_bytes(const Stream& stream, const DeviceView& a, Form form) {
@@ -50,12 +53,27 @@ Packed packed_in(Stream& stream, cl::Buffer* memory, const DeviceView& a, Form f
 
 Packed depth_range(const Stream& stream, const Packed& a, Range range) {
   const Geometry geometry(stream, a.source.precision, a.form);
-  return {a.source.col_block(range), a.form, a.memory,
-          a.first_byte + range.begin / geometry.slab_depth * geometry.left_slab_bytes, a.slabs_per_tile};
+  Packed part = a;
+  part.source = a.source.col_block(range);
+  part.first_byte += range.begin / geometry.slab_depth * geometry.left_slab_bytes;
+  return part;
+}
+
+Packed row_range(const Stream& stream, const Packed& a, Range range) {
+  const Geometry geometry(stream, a.source.precision, a.form);
+  Packed part = a;
+  part.source = a.source.row_block(range);
+  part.first_byte += range.begin / geometry.tile_rows * a.slabs_per_tile * geometry.left_slab_bytes;
+  return part;
 }
 
 void pack(Stream& stream, const Packed& a) {
-  launch_pack(stream, a, true, {a.source.general().row_block({0, 0}), a.form, a.memory}, {Condition::always, a.memory});
+  launch_pack(stream, a, true, {a.source.general().row_block({0, 0}), a.form, a.memory}, {Condition::always, a.veto});
+}
+
+void move_veto(Stream& stream, Packed& a, cl::Buffer* word) {
+  if (a.form == Form::split) copy(stream, veto_in(a.veto, a.source.precision), veto_in(word, a.source.precision));
+  a.veto = word;
 }
 
 }  // namespace hoist::gpu

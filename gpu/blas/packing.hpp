@@ -46,6 +46,7 @@ struct Packed {
   cl::Buffer* memory = nullptr;
   Index first_byte = header_bytes;
   Index slabs_per_tile = 0;
+  cl::Buffer* veto = memory;
 };
 
 // Packs `a` as a left operand if `with_left`, and `b` as a right one unless it has no rows.
@@ -54,8 +55,11 @@ void launch_pack(Stream& stream, const Packed& a, bool with_left, const Packed& 
 // A left operand that serves several products is packed once, part by part, into memory of `packed_bytes`.
 Index packed_bytes(const Stream& stream, const DeviceView& a, Form form);
 Packed packed_in(Stream& stream, cl::Buffer* memory, const DeviceView& a, Form form);
-// The range begins at a multiple of the slab depth.
+// These ranges begin at multiples of the slab's depth and of the tile's rows.
 Packed depth_range(const Stream& stream, const Packed& a, Range range);
+Packed row_range(const Stream& stream, const Packed& a, Range range);
 void pack(Stream& stream, const Packed& a);
+// Goes on with a copy of the veto in `word`, so that packing more does not change what another stream may be reading.
+void move_veto(Stream& stream, Packed& a, cl::Buffer* word);
 
 }  // namespace hoist::gpu

@@ -57,6 +57,8 @@ struct Device::State {
   Stream side;
   TransferEngine transfers;
   std::atomic<bool> abandoned = false;
+  // Made beforehand, since abandoning must not fail.
+  const std::exception_ptr given_up = std::make_exception_ptr(DeviceFailure("the device was given up"));
 };
 
 Device::Device(const DeviceInfo& info, int copy_threads) {
@@ -78,7 +80,7 @@ void Device::load(const SharedKit& kit, const ProgramName& name) {
 
 void Device::run(const Job& job, const SharedKit& kit, Index budget) {
   state_->programs.use(kit);
-  if (state_->abandoned) throw DeviceFailure("the device was given up");
+  if (state_->abandoned) std::rethrow_exception(state_->given_up);
   translating_errors([&] {
     try {
       state_->attempt(job, budget);
@@ -102,7 +104,7 @@ void Device::run(const Job& job, const SharedKit& kit, Index budget) {
 
 void Device::abandon() {
   state_->abandoned = true;
-  state_->transfers.stop(std::make_exception_ptr(DeviceFailure("the device was given up")));
+  state_->transfers.stop(state_->given_up);
 }
 
 void Device::release_memory() { state_->pool.clear(); }

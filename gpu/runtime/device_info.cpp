@@ -1,8 +1,8 @@
 #include "gpu/runtime/device_info.hpp"
 
 #include <algorithm>
-#include <cctype>
 
+#include "fallback/spelling.hpp"
 #include "gpu/runtime/opencl.hpp"
 
 namespace hoist::gpu {
@@ -48,9 +48,7 @@ bool fits(const DeviceInfo& device, Index position, const std::string& wanted) {
   if (wanted.size() <= 2 && wanted.find_first_not_of("0123456789") == std::string::npos) {
     return std::stoi(wanted) == position;
   }
-  std::string name = device.name;
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  return name.find(wanted) != std::string::npos;
+  return lower_case(device.name).find(wanted) != std::string::npos;
 }
 
 // A card beats graphics built into the processor, whose compute units are much smaller.

@@ -49,11 +49,10 @@ void run_job(Session& session, const Solve& problem, Index* columns_written) {
     blocks.push_back({steps, a, b, session.upload(b.host, b.device)});
   });
   for (const auto& [steps, a, b, upload] : blocks) {
-    const Solve so_far{1, problem.a, problem.b.row_block({0, steps.end})};  // places the columns within this part of A
     session.main.wait(session.arrival(upload));
-    multiply(session.main, -1, a.device.col_block(so_far.rows_at({0, steps.begin})).general(),
+    multiply(session.main, -1, a.device.col_block(problem.rows_at({0, steps.begin}, steps.end)).general(),
              x.row_block(problem.rows_at({0, steps.begin})), problem.alpha, b.device);
-    solve(session.main, a.device.col_block(so_far.rows_at(steps)), b.device);
+    solve(session.main, a.device.col_block(problem.rows_at(steps, steps.end)), b.device);
     session.download(b.device, b.host, session.main.mark(), columns_written);
     if (steps.end < x.rows) copy(session.main, b.device, x.row_block(problem.rows_at(steps)));
   }

@@ -1,4 +1,4 @@
-// BLAS calls from the caller's memory and back. Each counts the leading columns of its output that it has written.
+// BLAS calls from the caller's memory and back. Each counts the columns of its output that it has written.
 #pragma once
 
 #include "gpu/runtime/session.hpp"
@@ -6,6 +6,7 @@
 
 namespace hoist::gpu {
 
+// In the order of Product::columns_at().
 void run_job(Session& session, const Product& product, Index* columns_written);
 void run_job(Session& session, const VectorProduct& problem, Index* columns_written);
 

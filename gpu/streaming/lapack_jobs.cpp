@@ -22,7 +22,7 @@ class RightHandSides {
   void upload() {
     if (b_.host.empty()) return;
     b_ = mirror_of(session_, b_.host);
-    strips_.emplace(session_, Range{0, b_.host.cols}, solve_width(b_.host), std::vector{b_});
+    strips_.emplace(session_, solve_strips(b_.host), std::vector{b_});
   }
 
   void solve(const std::function<void(Stream&, const DeviceView&)>& transform, Index* columns_written) {

@@ -29,6 +29,10 @@ struct Product {
   }
   double bytes_of_b() const { return b_is_a_transposed() ? 0 : b.stored_bytes(); }
 
+  // The columns of C are done in the order in which each needs the fewest new rows of A.
+  bool runs_backwards() const { return c.part == Part::lower; }
+  Range columns_at(Range steps) const { return runs_backwards() ? steps.from_end(c.cols) : steps; }
+
   bool b_is_a_transposed() const { return b.transposed().same_entries(a) && a.part == Part::all; }
   Product transposed() const { return {alpha, b.transposed(), a.transposed(), beta, c.transposed(), both_ways}; }
 };
@@ -39,10 +43,10 @@ struct Solve {
   HostView a;
   HostView b;
 
-  // The rows that substitution reaches at these steps.
-  Range rows_at(Range steps) const {
-    return a.part == Part::lower ? steps : Range{b.rows - steps.end, b.rows - steps.begin};
-  }
+  // The rows that substitution reaches at these steps, in B or within the part of it that the first `height` steps
+  // cover.
+  Range rows_at(Range steps, Index height) const { return a.part == Part::lower ? steps : steps.from_end(height); }
+  Range rows_at(Range steps) const { return rows_at(steps, b.rows); }
 };
 
 // y = alpha A x + beta y. The vectors are columns; one with a negative increment lies in memory last entry first.

@@ -4,6 +4,7 @@
 //      add to the leading columns of C long before it has all of A.
 //   2. The other columns flow through in strips, against the A that is now packed, while C comes down.
 //
+// A triangle of C needs only some rows of A for its leading columns. The other rows go up with the strips.
 // If A and B do not fit on the device, all columns are leading ones, and the panels pass through a few slots.
 
 #include <cmath>
@@ -18,48 +19,51 @@ namespace {
 
 constexpr Index strip_count = 16;
 constexpr Index passing_slots = 3;
-
-// The share of a matrix's stored entries that lies in the first `fraction` of its columns.
-double share_of(Part part, double fraction) {
-  if (part == Part::all) return fraction;
-  return part == Part::upper ? fraction * fraction : 1 - (1 - fraction) * (1 - fraction);
-}
+constexpr Index panel_unit = 256;
 
 // Two things that run side by side take as long as the longer, and somewhat more if they are close, since either may
 // stumble. This also keeps the best plan away from the edges, where an error in the measured speeds would matter.
 double overlapped(double a, double b) { return std::pow(std::pow(a, 8) + std::pow(b, 8), 1.0 / 8); }
 
-// The number of leading columns with which the two phases take least time, measured in bytes over the bus.
-Index best_lead(const Product& p, Index width, double flops_per_byte) {
+// The number of leading strips with which the two phases take least time, measured in bytes over the bus.
+Index best_lead(const Product& p, std::span<const Range> strips, double flops_per_byte) {
   constexpr double both_ways_overlap = 0.3;  // host memory cannot feed both directions at full speed
   const double compute = p.flops() / flops_per_byte;
-  const double b = p.bytes_of_b();
-  const double first_up = p.a.stored_bytes() + (p.both_ways ? b : 0);
   const double down = p.c.stored_bytes();
-  const double column_up = (p.both_ways ? 0 : b) + (p.beta == 0.0 ? 0 : down);
-
-  const auto time = [&](Index lead) {
-    const double share = share_of(p.c.part, static_cast<double>(lead) / p.c.cols);
-    const double up = (1 - share) * column_up;
-    return overlapped(first_up + share * column_up, share * compute) +
-           overlapped((1 - share) * compute, up + down - both_ways_overlap * std::min(up, down));
+  // What a fraction of the columns holds of C, and what must go up for it.
+  const auto share = [&](double columns) { return p.c.triangular() ? columns * columns : columns; };
+  const auto needed = [&](double columns) {
+    return (p.c.triangular() ? columns : 1) * p.a.stored_bytes() + columns * p.bytes_of_b() +
+           (p.beta == 0.0 ? 0 : share(columns) * down);
   };
-  Index best = 0;
-  for_each_range({0, p.c.cols}, width, [&](Range strip) {
-    if (time(strip.end) < time(best)) best = strip.end;
-  });
-  return best;
+
+  const auto two_phases = [&](double lead) {
+    const double up = needed(1) - needed(lead);
+    return overlapped(needed(lead), share(lead) * compute) +
+           overlapped((1 - share(lead)) * compute, up + down - both_ways_overlap * std::min(up, down));
+  };
+
+  std::pair best{two_phases(1), std::ssize(strips)};
+  double after_waiting = 0;  // the device may have to wait for any strip, and then has all the later ones to do
+  for (Index count = std::ssize(strips) - 1; count >= 0; --count) {
+    const Range steps = p.columns_at(strips[count]);
+    const double lead = static_cast<double>(steps.begin) / p.c.cols;
+    after_waiting =
+        std::max(after_waiting, needed(static_cast<double>(steps.end) / p.c.cols) + (1 - share(lead)) * compute);
+    best = std::min(best, {std::max(two_phases(lead), after_waiting), count});
+  }
+  return best.second;
 }
 
-// A panel may be one run from each column. Besides, C is rounded after each panel, and with shallower ones single
-// precision would lose its lead in accuracy over OpenBLAS.
+// A panel may be one run from each column.
+Index least_depth(Precision precision) { return std::max(efficient_run(precision), accurate_depth(precision)); }
+
 Index panel_depth(const Product& p) {
-  constexpr Index unit = 256;
   constexpr Index smallest_bytes = 4 << 20;
   const Index deep_enough = smallest_bytes / ((p.c.rows + p.c.cols) * size_of(p.c.precision));
-  return round_up(std::max(std::clamp<Index>(p.a.cols / 16, efficient_run(p.c.precision), 2048),
+  return round_up(std::max(std::clamp<Index>(p.a.cols / 16, least_depth(p.c.precision), 2048),
                            std::min<Index>(deep_enough, 1 << 16)),
-                  unit);
+                  panel_unit);
 }
 
 class ProductJob {
@@ -73,22 +77,19 @@ class ProductJob {
 
   void run(Index* columns_written) {
     if (p_.beta == 0.0) session_.expect_fresh(p_.c);
-    const Range lead{0, lead_};
-    if (p_.beta != 0.0) c_arrival_ = session_.upload(p_.c.col_block(lead), c_.col_block(lead));
+    if (p_.beta != 0.0) c_arrival_ = session_.upload(p_.c.col_block(lead_), c_.col_block(lead_));
     for (Index panel = 0; panel < std::min(slots_, std::ssize(panels_)); ++panel) upload_panel(panel, nullptr);
     std::vector<Mirrored> inputs;
-    if (!b_is_shared_ && !p_.both_ways) inputs.push_back({p_.b, b_});
+    if (p_.c.triangular()) inputs.push_back({p_.a.transposed(), a_.transposed()});
+    if (!b_is_shared_) inputs.push_back({p_.b, b_});
     if (p_.beta != 0.0) inputs.push_back({p_.c, c_});
-    Strips strips(session_, {lead_, p_.c.cols}, width_, inputs);
+    Strips strips(session_, strips_, inputs);
 
     session_.main.wait(session_.arrival(c_arrival_));
     for (Index panel = 0; panel < std::ssize(panels_); ++panel) add_panel(panel);
-    session_.download(c_.col_block(lead), p_.c.col_block(lead), session_.main.mark(), columns_written);
-    strips.run(
-        [&](Stream& stream, Range cols) {
-          update(stream, {0, p_.a.cols}, a_, b_, p_.beta, cols);
-        },
-        {p_.c, c_}, columns_written);
+    const ColumnOrder order = p_.runs_backwards() ? ColumnOrder::last_to_first : ColumnOrder::first_to_last;
+    session_.download(c_.col_block(lead_), p_.c.col_block(lead_), session_.main.mark(), columns_written, order);
+    strips.run([&](Stream& stream, Range cols) { do_strip(stream, cols); }, {p_.c, c_}, columns_written, order);
   }
 
  private:
@@ -99,24 +100,29 @@ class ProductJob {
   void plan() {
     const Index k = p_.a.cols;
     depth_ = panel_depth(p_);
-    lead_ = best_lead(p_, width_, session_.main.tuning(p_.c.precision).flops_per_byte);
-    const Index packed = lead_ < p_.c.cols ? bytes_of_packed_a() : 0;
+    strips_ = cut_into_strips(p_.c.cols, width_);
+    if (p_.runs_backwards()) std::ranges::reverse(strips_);
+    strips_.erase(strips_.begin(),
+                  strips_.begin() + best_lead(p_, strips_, session_.main.tuning(p_.c.precision).flops_per_byte));
+    const Index packed = strips_.empty() ? 0 : bytes_of_packed_a();
     resident_ = (packed > 0 || p_.a.mirrored()) &&
                 session_.has_room({p_.a.bytes(), bytes_of_b(k), p_.c.bytes(), packed, p_.both_ways ? packed : 0});
     if (!resident_) {
-      lead_ = p_.c.cols;
+      strips_.clear();
       if (p_.a.mirrored()) throw OutOfMemory();
       const auto fits = [&] {
         const Index held = std::min(passing_slots * depth_, k);
         return session_.has_room({p_.a.col_block({0, held}).bytes(), bytes_of_b(held), p_.c.bytes()});
       };
-      for (; !fits(); depth_ = round_up(depth_ / 2, 256)) {
-        if (depth_ == 256) throw OutOfMemory();
+      const Index shallowest = round_up(accurate_depth(p_.c.precision), panel_unit);
+      for (; !fits(); depth_ = std::max(round_up(depth_ / 2, panel_unit), shallowest)) {
+        if (depth_ == shallowest) throw OutOfMemory();
       }
       resident_ = k <= passing_slots * depth_;
     }
+    lead_ = p_.columns_at({0, strips_.empty() ? p_.c.cols : p_.columns_at(strips_.front()).begin});
     // The device is idle until the first panel has arrived, so the first ones are short. With k = 0 one scales C.
-    const Index first_depth = std::min(std::max(round_up(depth_ / 4, 256), efficient_run(p_.c.precision)), depth_);
+    const Index first_depth = std::min(std::max(round_up(depth_ / 4, panel_unit), least_depth(p_.c.precision)), depth_);
     for (Index end = 0; end < k || panels_.empty(); end = panels_.back().end) {
       panels_.push_back({end, std::min(end + std::clamp(end, first_depth, depth_), k)});
     }
@@ -128,7 +134,7 @@ class ProductJob {
     c_ = session_.mirror(p_.c);
     a_ = session_.mirror(p_.a.col_block(held));
     b_ = b_is_shared_ ? a_.transposed().like(p_.b) : session_.mirror(p_.b.row_block(held));
-    if (lead_ == p_.c.cols) return;
+    if (strips_.empty()) return;
     for (int term = 0; term < (p_.both_ways ? 2 : 1); ++term) {
       const DeviceView memory = session_.allocate(Precision::d, bytes_of_packed_a() / size_of(Precision::d), 1);
       packed_.push_back(packed_in(session_.main, memory.memory, term == 0 ? a_ : p_.image(b_), form_));
@@ -141,10 +147,10 @@ class ProductJob {
   }
 
   void upload_panel(Index panel, const Event& slot_is_free) {
-    Upload last = session_.upload(p_.a.col_block(panels_[panel]), a_.col_block(slot_of(panel)), slot_is_free);
-    const Range cols{0, p_.both_ways ? p_.b.cols : lead_};
-    if (!b_is_shared_ && !cols.empty()) {
-      last = session_.upload(p_.b.block(panels_[panel], cols), b_.block(slot_of(panel), cols), slot_is_free);
+    const Range rows = p_.c.stored_rows(lead_);
+    Upload last = session_.upload(p_.a.block(rows, panels_[panel]), a_.block(rows, slot_of(panel)), slot_is_free);
+    if (!b_is_shared_ && !lead_.empty()) {
+      last = session_.upload(p_.b.block(panels_[panel], lead_), b_.block(slot_of(panel), lead_), slot_is_free);
     }
     arrivals_.push_back(last);
   }
@@ -153,20 +159,37 @@ class ProductJob {
     Stream& stream = session_.main;
     const Range depth = panels_[panel];
     stream.wait(session_.arrival(arrivals_[panel]));
-    for (const Packed& whole : packed_) pack(stream, depth_range(stream, whole, depth));
+    for (const Packed& whole : packed_) pack(stream, packed_part(whole, p_.c.stored_rows(lead_), depth));
     update(stream, depth, a_.col_block(slot_of(panel)).like(p_.a.col_block(depth)), b_.row_block(slot_of(panel)),
-           panel == 0 ? p_.beta : 1, {0, lead_});
+           panel == 0 ? p_.beta : 1, lead_);
     const Event done = stream.mark();  // which also sends the work off
     if (panel + slots_ < std::ssize(panels_)) upload_panel(panel + slots_, done);
   }
 
+  void do_strip(Stream& stream, Range cols) {
+    if (p_.c.triangular()) {
+      stream.wait(rows_packed_);
+      for (Packed& whole : packed_) {
+        move_veto(stream, whole, session_.allocate(p_.c.precision, 1, 1).memory);
+        pack(stream, row_range(stream, whole, cols));
+      }
+      rows_packed_ = stream.mark();
+    }
+    update(stream, {0, p_.a.cols}, a_, b_, p_.beta, cols);
+  }
+
+  Packed packed_part(const Packed& whole, Range rows, Range depth) const {
+    return row_range(session_.main, depth_range(session_.main, whole, depth), rows);
+  }
+
   // C(:, cols) = alpha A B(:, cols) + beta C(:, cols), where A and B are the parts for `depth`.
   void update(Stream& stream, Range depth, const DeviceView& a, const DeviceView& b, Scalar beta, Range cols) {
+    const Range rows = p_.c.stored_rows(cols);
     const auto add_term = [&](std::size_t term, Scalar alpha, const DeviceView& left, const DeviceView& right,
                               Scalar old_factor) {
-      if (packed_.empty()) return multiply(stream, alpha, left, right.col_block(cols), old_factor, c_.col_block(cols));
-      multiply(stream, alpha, depth_range(stream, packed_[term], depth), right.col_block(cols), old_factor,
-               c_.col_block(cols));
+      if (packed_.empty()) return multiply(stream, alpha, left, right, old_factor, c_);
+      multiply(stream, alpha, packed_part(packed_[term], rows, depth), right.col_block(cols), old_factor,
+               c_.block(rows, cols));
     };
     add_term(0, p_.alpha, a, b, beta);
     if (p_.both_ways) add_term(1, p_.image_alpha(), p_.image(b), p_.image(a), 1);
@@ -175,10 +198,11 @@ class ProductJob {
   Session& session_;
   Product p_;
   const bool b_is_shared_ = p_.b_is_a_transposed();
-  const Index width_ =
-      std::max(strip_width(p_.c, strip_count), b_is_shared_ || p_.both_ways ? 0 : narrowest_strip(p_.b));
+  const Index width_ = std::max({strip_width(p_.c, strip_count), b_is_shared_ ? 0 : narrowest_strip(p_.b),
+                                 p_.c.triangular() ? narrowest_strip(p_.a.transposed()) : 0});
   const Form form_ = best_form(session_.main, shape_of_a(), width_);
-  Index lead_ = 0;
+  Range lead_;
+  std::vector<Range> strips_;  // the other columns, in order
   Index depth_ = 0;
   std::vector<Range> panels_;
   bool resident_ = false;  // all of A and B stay on the device
@@ -187,6 +211,7 @@ class ProductJob {
   DeviceView b_;
   DeviceView c_;
   std::vector<Packed> packed_;  // the left operand of each term, if there is a second phase
+  Event rows_packed_;           // by the latest strip
   Upload c_arrival_;
   std::vector<Upload> arrivals_;
 };

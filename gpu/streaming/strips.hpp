@@ -21,16 +21,19 @@ Mirrored mirror_of(Session& session, const HostView& host);
 inline Index narrowest_strip(const HostView& matrix) { return matrix.by_rows ? efficient_run(matrix.precision) : 1; }
 // The width that cuts a matrix into about `count` strips, unless these would be too small to be worth their launches.
 Index strip_width(const HostView& matrix, Index count);
-// The same for the right-hand sides of a solve.
-Index solve_width(const HostView& b);
+// Strips of this width. A sliver at the end joins the one before it, since it would cost as much as a whole one.
+std::vector<Range> cut_into_strips(Index columns, Index width);
+// Those for the right-hand sides of a solve.
+std::vector<Range> solve_strips(const HostView& b);
 
 class Strips {
  public:
   // Asks for the uploads, behind any that were asked for before.
-  Strips(Session& session, Range columns, Index width, const std::vector<Mirrored>& inputs);
+  Strips(Session& session, std::span<const Range> strips, const std::vector<Mirrored>& inputs);
 
   // Computes each strip, after the main stream's work so far, and downloads it from `output`.
-  void run(const std::function<void(Stream&, Range)>& compute, const Mirrored& output, Index* columns_written);
+  void run(const std::function<void(Stream&, Range)>& compute, const Mirrored& output, Index* columns_written,
+           ColumnOrder order = ColumnOrder::first_to_last);
 
  private:
   Session& session_;

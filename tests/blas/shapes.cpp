@@ -83,6 +83,18 @@ TEST_EACH_PRECISION(one_dimension_spans_several_strips) {
   }
 }
 
+// The rows of A go up with the strips, in an order that depends on the triangle.
+TEST_EACH_PRECISION(a_triangular_output_spans_several_strips) {
+  const int n = on_gpu() ? 3400 : 1150;
+  for (const std::string& routine : level3_routines(p)) {
+    const Level3 model = random_level3(p, routine, n, n + random_int(0, 255), on_gpu() ? 270 : 20);
+    for (const Level3& call : with_every_flag(p, model)) {
+      const bool is_repeat = call.trans_a == 'C' && !p.is_complex();
+      if (call.has_triangular_output() && !is_repeat && call.trans_b == model.trans_b) check_level3(p, call);
+    }
+  }
+}
+
 TEST_EACH_PRECISION(small_output_with_very_long_k) {
   for (const std::string& routine : level3_routines(p)) {
     Level3 call = random_level3(p, routine, 9, 7, on_gpu() ? 300007 : 20011);

@@ -12,6 +12,7 @@
 
 #include "tests/support/call.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
 
 namespace hoist::test {
 namespace {
@@ -42,9 +43,15 @@ std::mt19937 engine;  // faster than the suite's generator, which seeds it
 
 using Entry = std::function<float(int l, int column, bool of_b)>;
 
+int width_for(int depth) {
+  if (!on_gpu()) return 64;
+  if (depth > 100'000 && std::getenv("HOIST_DEVICE_MEMORY") != nullptr) return 1024;  // each piece sends all of k again
+  return depth < 2000 ? 8192 : 4096;
+}
+
 // C = A' B
 struct LongProduct {
-  LongProduct(int depth, const Entry& entry) : k(depth), n(!on_gpu() ? 64 : k < 2000 ? 8192 : 4096) {
+  LongProduct(int depth, const Entry& entry) : k(depth), n(width_for(depth)) {
     engine.seed(random_int(0, 1 << 30));
     for (int column = 0; column < live; ++column) {
       for (int l = 0; l < k; ++l) a(l, column) = entry(l, column, false), b(l, column) = entry(l, column, true);
@@ -128,6 +135,22 @@ TEST(sgemm_is_accurate_over_wide_exponents) {
   });
 }
 
+CHILD(is_short_of_memory) {
+  capture_log();
+  for (const int k : {1100, 4099, on_gpu() ? 33000 : 8200, on_gpu() ? 1'000'000 : 16400}) {
+    expect_no_worse_than_openblas("positive", k, [](int, int, bool) { return uniform(0, 1); });
+    expect_no_worse_than_openblas("random", k, [](int, int, bool) { return uniform(-1, 1); });
+  }
+}
+
+// Here shallower panels, and shallower pieces of them, would fit where the usual ones do not.
+TEST(sgemm_is_as_accurate_under_a_memory_cap) {
+  for (const char* cap : on_gpu() ? std::array{"256M", "64M"} : std::array{"2M", "1M"}) {
+    const Words settings = forced({text("HOIST_DEVICE_MEMORY=%s", cap)});
+    std::printf("%s:\n%s", cap, expect_success(run_child("is_short_of_memory", {}, settings)).out.c_str());
+  }
+}
+
 void expect_exact(const Entry& entry) {
   const LongProduct product(1000, entry);
   for (int j = 0; j < live; ++j) {
@@ -161,6 +184,25 @@ TEST(sgemm_keeps_inf_and_nan_where_they_belong) {
       if (of_b == in_b && l == 777 && column < 3) return std::array{INFINITY, -INFINITY, NAN}.at(column);
       return std::round(uniform(1, 9));
     });
+  }
+}
+
+// Strips are packed one after another, so this row changes the form of all that follow it.
+TEST(ssyrk_is_exact_when_one_row_is_beyond_the_pieces) {
+  const int n = on_gpu() ? 6000 : 1500;
+  constexpr int k = 600;
+  const auto factor = [&](int row) { return row == n / 2 ? 0x1p-70F : static_cast<float>(1 + row % 7); };
+  const Floats a(k, n);
+  for (int row = 0; row < n; ++row) std::fill_n(&a(0, row), k, factor(row));
+  for (const char part : {'L', 'U'}) {
+    const Floats c(n, n);
+    blas(Api::fortran, Precision{'s'}, "syrk", {part, 'T', n, k, Value{1}, a.data(), k, Value{0}, c.data(), n});
+    for (int j = 0; j < n; ++j) {
+      for (int i = 0; i < n; ++i) {
+        const float wanted = (part == 'L' ? i >= j : i <= j) ? k * factor(i) * factor(j) : 0;
+        CHECK(c(i, j) == wanted, "C(%d, %d) is %a, not %a", i, j, c(i, j), wanted);
+      }
+    }
   }
 }
 

@@ -132,6 +132,13 @@ TEST(a_product_or_solve_that_fails_during_its_download_is_finished) {
                         {{'z'}, "trsm", {40000, 20, 0}}});
 }
 
+// A lower triangle comes down from its last column. Another size draws other flags.
+TEST(a_rank_update_that_fails_between_its_strips_is_finished) {
+  for (int n = 800; n < 804; ++n) {
+    fail_at_each_call({{'z'}, "herk", {n, n, 2}}, {.function = "Read", .only_in_status = true}, every_position);
+  }
+}
+
 // Three blocks of rows, each in two pieces. Another size draws other flags.
 TEST(a_solve_that_fails_within_or_between_its_blocks_is_finished) {
   for (const Shape shape : {Shape{520, 1030, 0}, {521, 1030, 0}, {1030, 520, 0}, {1031, 520, 0}}) {

@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstdio>
 #include <filesystem>
+#include <thread>
 
 #include "tests/checks/routines.hpp"
 #include "tests/faults/interposer.hpp"
@@ -17,18 +18,22 @@ namespace {
 
 std::atomic<void*> hoists_base = nullptr;
 std::atomic<long> allocations_left = -1;
+std::atomic<bool> failure_lasts = false;
 std::atomic<int> calls_until_famine = INT_MAX;
 
 }  // namespace
 
 extern "C" void* __libc_malloc(std::size_t bytes);
 
-// Fails one of the allocations that the library makes, or all of them after so many OpenCL calls.
+// Fails one of the allocations that the library makes, all from that one on, or all after so many OpenCL calls.
 extern "C" __attribute__((visibility("default"))) void* malloc(std::size_t size) noexcept {
   dl_find_object caller{};
   const bool counts = hoists_base != nullptr && _dl_find_object(__builtin_return_address(0), &caller) == 0 &&
                       caller.dlfo_map_start == hoists_base;
-  const bool fails = counts && (allocations_left-- == 0 || hoist::test::opencl::calls_counted() >= calls_until_famine);
+  if (!counts) return __libc_malloc(size);
+  const long left = allocations_left--;
+  const bool fails =
+      (failure_lasts ? left <= 0 : left == 0) || hoist::test::opencl::calls_counted() >= calls_until_famine;
   return fails ? nullptr : __libc_malloc(size);
 }
 
@@ -72,6 +77,7 @@ CHILD(starts_without_memory) {
   openblas_library();
   call_and_check("dgemm:1");
   allocations_left = std::stol(arguments[0]);
+  failure_lasts = arguments[1] == "lasting";
   watch_allocations();
   call_and_check("dgemm:640");
   hoists_base = nullptr;
@@ -79,19 +85,41 @@ CHILD(starts_without_memory) {
   call_and_check("dgemm:640");
 }
 
-TEST(a_failed_allocation_during_the_start_loses_nothing) {
+void fail_during_the_start(const char* kind) {
   const Rig rig(Rig::warm);
   rig.pretend("dgemm", 1000, 0.5);
   int position = 0;
   for (;; position += exhaustive() ? 1 : random_int(1, 60)) {
     set_context(text("allocation %d", position));
     const Outcome outcome =
-        expect_success(run_child("starts_without_memory", {text("%d", position)}, rig.environment({})));
+        expect_success(run_child("starts_without_memory", {text("%d", position), kind}, rig.environment({})));
     if (!outcome.out.empty()) continue;
     expect_reasons(outcome, "small large large");
     break;
   }
   CHECK(position > 100, "the library's allocations were not seen");
+}
+
+TEST(a_failed_allocation_during_the_start_loses_nothing) { fail_during_the_start("single"); }
+
+TEST(running_out_of_memory_for_good_during_the_start_loses_nothing) { fail_during_the_start("lasting"); }
+
+CHILD(starves_while_a_kernel_hangs) {
+  call_and_check("dgesv:9");
+  setenv("SABOTAGE", "endless-kernels", 1);
+  const std::jthread famine([] {
+    sleep(1);
+    failure_lasts = true;
+    watch_allocations();
+  });
+  call_and_check("dgesv:30");
+}
+
+TEST(a_kernel_that_hangs_while_the_host_has_no_memory_is_left_behind) {
+  const Rig rig(Rig::warm);
+  rig.force({"dgesv:9"});
+  const Words settings = rig.environment({"HOIST_THRESHOLD=0", "HOIST_START_TIMEOUT=4"});
+  expect_reasons(expect_success(run_child("starves_while_a_kernel_hangs", {}, settings)), "large", "out of memory");
 }
 
 CHILD(starves_during_the_download) {

@@ -26,6 +26,7 @@ struct Library {
   Routine find(const char* name) const { return reinterpret_cast<Routine>(dlsym(handle, name)); }
   Routine ddot = find("ddot_"), dgemm = find("dgemm_"), dgemv = find("dgemv_"), dpotrf = find("dpotrf_");
   Routine dgeev = find("dgeev_"), dgeqp3 = find("dgeqp3_"), dsytrf = find("dsytrf_"), dgeqrf = find("dgeqrf_");
+  Routine dposv = find("dposv_");
 };
 
 }  // namespace
@@ -55,6 +56,11 @@ int main(int count, char** words) {
       {"ddot", [&] { in->ddot(&n, a.data(), &unit, a.data(), &unit); }},
       {"dgemm", [&] { gemm(&n); }},
       {"dpotrf", [&] { c[0] = 1, in->dpotrf("L", &n, c.data(), &n, &info); }},
+      {"dposv",
+       [&] {
+         for (int at = 0; at < n * n; ++at) c[at] = at % (n + 1) == 0 ? 1 : 0;
+         in->dposv("L", &n, &unit, c.data(), &n, a.data(), &n, &info);
+       }},
       {"alternating",
        [&] {
          gemm(&n);
@@ -77,7 +83,7 @@ int main(int count, char** words) {
       {"dsytrf", [&] { a = original, in->dsytrf("L", &n, a.data(), &n, pivots.data(), work.data(), &room, &info); }},
   };
   if (n < 1 || !kinds.contains(words[1])) {
-    std::fputs("usage: workload ddot|dgemm|dpotrf|alternating|dgeev|dgeqp3|dgeqrf|dsytrf SIZE COUNT\n", stderr);
+    std::fputs("usage: workload ddot|dgemm|dpotrf|dposv|alternating|dgeev|dgeqp3|dgeqrf|dsytrf SIZE COUNT\n", stderr);
     return 2;
   }
 
