@@ -1,4 +1,4 @@
-// Forward substitution with a small triangle.
+// Forward substitution with a small triangle, and the step between two of them when there are few right-hand sides.
 
 #include "matrix.cl"
 
@@ -81,4 +81,26 @@ KERNEL substitute(MATRIX(l), MATRIX(b)) {
   UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) {
     if (j < cols) store(PASS(b), row, col + j, x[j]);
   }
+}
+
+#define SLICES 8
+#define SLICE_ROWS (GROUP / SLICES)
+
+// B -= L X for so few columns that GEMM would spend its time on packing and padding. A work-group takes SLICE_ROWS rows
+// of one column, and its slices take turns along them, STEP entries at a time. L's width is a multiple of STEP.
+KERNEL eliminate(MATRIX(l), MATRIX(x), MATRIX(b)) {
+  __local T sums[SLICES][SLICE_ROWS];
+  const int lane = item_id() % SLICE_ROWS, slice = item_id() / SLICE_ROWS;
+  const long row = get_group_id(0) * SLICE_ROWS + lane, col = get_group_id(1);
+  T sum = ZERO;
+  ROLLED for (long first = slice * STEP; first < l.cols && row < l.rows; first += SLICES * STEP) {
+    UNROLL for (int k = 0; k < STEP; ++k) {
+      sum = times_plus(load(PASS(l), row, first + k), load(PASS(x), first + k, col), sum);
+    }
+  }
+  sums[slice][lane] = sum;
+  sync_local();
+  if (slice > 0 || row >= l.rows) return;
+  UNROLL for (int other = 1; other < SLICES; ++other) sum += sums[other][lane];
+  store(PASS(b), row, col, load(PASS(b), row, col) - sum);
 }

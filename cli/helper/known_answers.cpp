@@ -15,9 +15,11 @@ constexpr Index largest_size = 1100;
 // A case twice the size is tried while the last one took the device less than this.
 constexpr double quick_seconds = 0.02;
 
+std::vector<Index> just_past(Index size) { return {size + 5, size + 3, size / 2 + 7}; }
+
 // Returns the seconds that the call took.
-double test_case(Workshop& workshop, cli::Case call, Index size, double alpha = 0.7) {
-  call = with_shape(call, {size + 5, size + 3, size / 2 + 7});
+double test_case(Workshop& workshop, cli::Case call, const std::vector<Index>& shape, double alpha = 0.7) {
+  call = with_shape(call, shape);
   call.alpha = {alpha, is_complex(call.precision) ? -alpha : 0};
   call.beta = {1.3, is_complex(call.precision) ? -1.1 : 0};
   call.padding = 3;
@@ -83,23 +85,28 @@ void test_known_answers(Workshop& workshop, dispatch::Unit unit) {
   for (const std::string& routine : own) {
     const std::vector<cli::Case> cases = workshop.cases_of(routine);
     if (cases.empty()) continue;
-    test_case(workshop, cases.front(), block);
-    if (cases.size() > 1) test_case(workshop, cases.back(), block / 2);
+    test_case(workshop, cases.front(), just_past(block));
+    if (cases.size() > 1) test_case(workshop, cases.back(), just_past(block / 2));
   }
   // Every family multiplies, and adds up or scales, which is all that a product does when alpha is 0.
   const cli::Case gemm = workshop.cases_of(letter_of(unit.precision) + std::string("gemm")).front();
-  for (const double alpha : {0.7, 0.0}) test_case(workshop, gemm, block, alpha);
+  for (const double alpha : {0.7, 0.0}) test_case(workshop, gemm, just_past(block), alpha);
   for (const std::string& routine : dispatch::routines_in(family.borrowed, unit.precision)) {
-    test_case(workshop, workshop.cases_of(routine).front(), block);
+    test_case(workshop, workshop.cases_of(routine).front(), just_past(block));
   }
 
+  // A solve with few right-hand sides has a kernel of its own.
+  if (std::ranges::count(workshop.programs_used(), gpu::ProgramName{"substitute", unit.precision}) > 0) {
+    test_case(workshop, workshop.cases_of(letter_of(unit.precision) + std::string("trsm")).front(), {2 * block + 5, 3});
+  }
   if (unit == unit.base()) test_large_form(workshop, unit.precision);
 
   // One routine goes on past a work-group's rows, and from there past the blocks that only a fast device gets to use.
   const auto leader =
       std::ranges::find_if(own, [&](const auto& routine) { return !workshop.cases_of(routine).empty(); });
   for (Index size = 2 * block; leader != own.end() && size < largest_size; size *= 2) {
-    if (test_case(workshop, workshop.cases_of(*leader).front(), size) > quick_seconds && size >= tuning.group_size)
+    if (test_case(workshop, workshop.cases_of(*leader).front(), just_past(size)) > quick_seconds &&
+        size >= tuning.group_size)
       break;
   }
 }

@@ -61,6 +61,15 @@ TEST_EACH_PRECISION(single_rows_and_columns) {
   }
 }
 
+TEST_EACH_PRECISION(solves_with_few_right_hand_sides) {
+  for (const int count : {1, 8}) {
+    for (Level3 call : with_every_flag(p, random_level3(p, "trsm", random_int(385, 420), count, 0))) {
+      if (call.side == 'R') std::swap(call.m, call.n);
+      check_level3(p, call);
+    }
+  }
+}
+
 TEST_EACH_PRECISION(sizes_at_block_edges) {
   for (const std::string& routine : level3_routines(p)) {
     for (const int size : block_edges()) check_each_dimension(p, routine, size);

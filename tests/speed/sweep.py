@@ -8,6 +8,7 @@ with 16 cores. The calls come from `hoist bench` at freshly drawn sizes, or from
 import argparse
 import json
 import random
+import statistics
 import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
@@ -24,6 +25,10 @@ class Call:
     moved_bytes: float
     fresh_bytes: float = 0
     remark: str = ""
+    ratio: float | None = None
+
+    def shape(self):
+        return "x".join(map(str, self.sizes))
 
     def floor(self, rates):
         kernel = rates.single if self.name[0] in "sc" else rates.double
@@ -61,10 +66,12 @@ def from_bench(options, bench_options):
             print(name, flags, sizes, ours["status"], ours.get("message", ""))
             continue
         best = min((row for row in others if row["status"] == "ok"), key=lambda row: row["seconds"], default=None)
-        remark = ours["route"] + (f", {best['ratio']:.2f} times {best['library']}" if best else "")
+        ratio = best["ratio"] if best else None
+        remark = ours["route"] + (f", {ratio:.2f} times {best['library']}" if best else "")
         fresh = fresh_bytes(name, sizes) if "--fresh-outputs" in bench_options else 0
         flops = 1e9 * ours["gflops"] * ours["seconds"]
-        yield Call(f"{name}:{flags}".rstrip(":"), sizes, ours["seconds"], flops, ours.get("bytes", 0), fresh, remark)
+        label = f"{name}:{flags}".rstrip(":")
+        yield Call(label, sizes, ours["seconds"], flops, ours.get("bytes", 0), fresh, remark, ratio)
 
 
 def from_log(path):
@@ -81,6 +88,14 @@ def from_log(path):
     return best.values()
 
 
+def print_spread(figure, values):
+    """`values` has a figure for each label."""
+    if values:
+        low, high = min(values, key=values.get), max(values, key=values.get)
+        median = statistics.median(values.values())
+        print(f"{figure} of {len(values)}: {values[low]:.2f} ({low}) to {values[high]:.2f} ({high}), median {median:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to hoist bench.", allow_abbrev=False)
     parser.add_argument("--log", help="read this log, and run nothing")
@@ -95,11 +110,14 @@ def main():
     parser.add_argument("--fresh", type=float, default=27, help="GB/s into pages that were never touched")
     options, bench_options = parser.parse_known_args()
 
-    calls = from_log(options.log) if options.log else from_bench(options, bench_options)
+    calls = list(from_log(options.log) if options.log else from_bench(options, bench_options))
     print(f"{'routine':12} {'size':>18} {'ms':>9} {'floor':>9} {'gap':>6}")
     for call in sorted(calls, key=lambda each: each.seconds / each.floor(options)):
-        size, floor = "x".join(map(str, call.sizes)), call.floor(options)
-        print(f"{call.name:12} {size:>18} {1e3 * call.seconds:9.2f} {1e3 * floor:9.2f} {call.seconds / floor:6.2f}", call.remark)
+        floor = call.floor(options)
+        print(f"{call.name:12} {call.shape():>18} {1e3 * call.seconds:9.2f} {1e3 * floor:9.2f} {call.seconds / floor:6.2f}", call.remark)
+    labelled = {f"{call.name} {call.shape()}": call for call in calls}
+    print_spread("gaps", {label: call.seconds / call.floor(options) for label, call in labelled.items()})
+    print_spread("ratios", {label: call.ratio for label, call in labelled.items() if call.ratio})
 
 
 if __name__ == "__main__":
