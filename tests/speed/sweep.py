@@ -57,7 +57,10 @@ def fresh_bytes(name, sizes):
 def from_bench(options, bench_options):
     command = [options.hoist, "bench", *bench_options, "--json", "--sizes", ",".join(draw_sizes(options))]
     cases = defaultdict(list)
-    for row in json.loads(subprocess.run(command, check=False, stdout=subprocess.PIPE).stdout):
+    bench = subprocess.run(command, check=False, stdout=subprocess.PIPE)
+    if not bench.stdout:
+        raise SystemExit(bench.returncode)
+    for row in json.loads(bench.stdout):
         cases[row["routine"], row["flags"], tuple(row["sizes"])].append(row)
     for (name, flags, sizes), (ours, *others) in cases.items():
         if ours["status"] == "missing":
