@@ -87,12 +87,8 @@ Output ormqr(const Lapack& lapack, Form form, char side, bool adjoint, const Out
 }
 
 Output gels(const Lapack& lapack, char trans, const Dense& a, const Dense& b) {
-  Dense padded(std::max(a.rows(), a.columns()), b.columns(), {NAN, NAN});
-  for (int j = 0; j < b.columns(); ++j) {
-    for (int i = 0; i < b.rows(); ++i) padded(i, j) = b(i, j);
-  }
   const Matrix stored = lapack.store(a);
-  const Matrix x = lapack.store(padded);
+  const Matrix x = lapack.store(extended(b, std::max(a.rows(), a.columns())));
   const int rank = std::min(a.rows(), a.columns());
   const int info =
       lapack.call_with_workspace("gels", {trans, a.rows(), a.columns(), b.columns(), stored, stored.ld(), x, x.ld()},

@@ -1,8 +1,5 @@
 // Preloaded, this spoils OpenCL as the environment says. CRASH_ON, HANG_ON, MISCOMPILE_ON and REFUSE_ON are shell
 // patterns for the compiler's options, of which the first that matches counts. NO_DOUBLE hides double precision.
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-#include <dlfcn.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
@@ -10,16 +7,13 @@
 #include <cstring>
 #include <string>
 
+#include "tests/support/interposing.hpp"
+
 namespace {
 
 bool matches(const char* variable, const std::string& options) {
   const char* pattern = std::getenv(variable);
   return pattern != nullptr && fnmatch(pattern, options.c_str(), FNM_EXTMATCH) == 0;
-}
-
-template <class Function>
-Function* next(Function* /*ours*/, const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
 }  // namespace
@@ -35,14 +29,13 @@ Function* next(Function* /*ours*/, const char* name) {
   } else if (matches("REFUSE_ON", text)) {
     return CL_INVALID_COMMAND_QUEUE;
   }
-  return next(clBuildProgram, "clBuildProgram")(program, num_devices, device_list, text.c_str(), pfn_notify, user_data);
+  return REAL(clBuildProgram)(program, num_devices, device_list, text.c_str(), pfn_notify, user_data);
 }
 
 [[gnu::visibility("default")]] cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name,
                                                       size_t param_value_size, void* param_value,
                                                       size_t* param_value_size_ret) {
-  const cl_int status =
-      next(clGetDeviceInfo, "clGetDeviceInfo")(device, param_name, param_value_size, param_value, param_value_size_ret);
+  const cl_int status = REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
   if (param_name == CL_DEVICE_DOUBLE_FP_CONFIG && param_value != nullptr && std::getenv("NO_DOUBLE") != nullptr) {
     std::memset(param_value, 0, param_value_size);
   }

@@ -160,12 +160,8 @@ Spectrum svd(const Lapack& lapack, const std::string& jobs, const Dense& a) {
 Spectrum gelsd(const Lapack& lapack, const Dense& a, const Dense& b, double rcond) {
   const int size = std::min(a.rows(), a.columns());
   const int longer = std::max(a.rows(), a.columns());
-  Dense given(longer, b.columns(), NAN);
-  for (int j = 0; j < b.columns(); ++j) {
-    for (int i = 0; i < b.rows(); ++i) given(i, j) = b(i, j);
-  }
   const Matrix matrix = lapack.store(a);
-  const Matrix x = lapack.store(given);
+  const Matrix x = lapack.store(extended(b, longer));
   const Matrix values = values_for(lapack, size);
   const int levels = std::max(static_cast<int>(std::log2(size / 26.0)) + 1, 0);
   const int of_tree = (62 + 8 * levels + b.columns()) * longer + 75 * b.columns() + 676;

@@ -1,9 +1,5 @@
 #include "tests/faults/interposer.hpp"
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
@@ -13,7 +9,7 @@
 #include <string>
 #include <utility>
 
-#define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
+#include "tests/support/interposing.hpp"
 
 namespace hoist::test::opencl {
 namespace {

@@ -1,12 +1,11 @@
 // Preloaded, this says which of its platform's devices each MPI rank opens. PoCL gives them all the same name.
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+
+#include "tests/support/interposing.hpp"
 
 [[gnu::visibility("default")]] cl_context clCreateContext(const cl_context_properties* properties, cl_uint num_devices,
                                                           const cl_device_id* devices,
@@ -19,6 +18,5 @@
   if (const char* rank = std::getenv("OMPI_COMM_WORLD_LOCAL_RANK")) {
     std::fprintf(stderr, "rank %s opens device %td\n", rank, std::ranges::find(all, devices[0]) - all.begin());
   }
-  const auto next = reinterpret_cast<decltype(&clCreateContext)>(dlsym(RTLD_NEXT, "clCreateContext"));
-  return next(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
+  return REAL(clCreateContext)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 }

@@ -11,15 +11,7 @@ inline const Words numpy_routines{"dgemm", "dgesv", "dpotrf", "dgeqrf", "dorgqr"
 inline void expect_accelerated(const std::string& environment, const std::string& module, const Words& routines) {
   const Outcome outcome = expect_success(
       hoist_command({"run", environment + "/bin/python", test_file("linear_algebra.py"), module}, forced()));
-  for (const std::string& routine : routines) {
-    int on_device = 0;
-    for (const LoggedCall& call : logged_calls(outcome.err, routine)) {
-      if (call["reason"] == "trivial") continue;  // a workspace query
-      expect_route(call, "device");
-      ++on_device;
-    }
-    CHECK(on_device > 0, "%s did not reach the device", routine.c_str());
-  }
+  expect_on_device(outcome.err, routines);
   const std::string name = environment.substr(environment.rfind('/'));
   CHECK(contains(outcome.out, "openblas"), "no OpenBLAS is loaded");
   for (const std::string& file : split_lines(outcome.out))

@@ -9,23 +9,15 @@ namespace {
 // LD_PRELOAD cannot hold a path with a space.
 Words preload() { return {"LD_PRELOAD=libhoist.so", "LD_LIBRARY_PATH=" + tree_file("lib")}; }
 
-void expect_on_device(const Outcome& outcome, const Words& routines) {
+void expect_quiet_use(const Outcome& outcome, const Words& routines) {
   CHECK(warnings(outcome.err).empty(), "%s", outcome.describe().c_str());
-  for (const std::string& routine : routines) {
-    int on_device = 0;
-    for (const LoggedCall& call : logged_calls(outcome.err, routine)) {
-      if (call["reason"] == "trivial") continue;
-      expect_route(call, "device");
-      ++on_device;
-    }
-    CHECK(on_device > 0, "%s never ran on the device: %s", routine.c_str(), outcome.describe().c_str());
-  }
+  expect_on_device(outcome.err, routines);
 }
 
 void expect_session(const Words& command, const Words& way_in, const Words& routines) {
   const Outcome outcome = expect_success(run({.words = command, .environment = forced(way_in)}));
   CHECK(outcome.out == "all results are right\n", "%s", outcome.describe().c_str());
-  expect_on_device(outcome, routines);
+  expect_quiet_use(outcome, routines);
 }
 
 void expect_octave(const Words& way_in) {
@@ -58,7 +50,7 @@ TEST(fortran_relinked_with_hoist_alone) {
   const std::string needed = expect_success(run({{"readelf", "--dynamic", program}})).out;
   CHECK(contains(needed, "[libhoist.so") && !contains(needed, "blas.so") && !contains(needed, "lapack.so"), "%s",
         needed.c_str());
-  expect_on_device(expect_success(run({{program, "200"}, forced()})), {"dgemm", "sgemm", "strmm", "sgetrf"});
+  expect_quiet_use(expect_success(run({{program, "200"}, forced()})), {"dgemm", "sgemm", "strmm", "sgetrf"});
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ target_link_libraries(hoist_test_rig PUBLIC hoist_test_support hoist_dispatch)
 
 hoist_add_test(start_up SOURCES bad_drivers.cpp cache.cpp routing.cpp LIBRARIES hoist_test_rig DEPENDS saboteur SHARDS 2)
 hoist_add_test(guest SOURCES guest.cpp LIBRARIES hoist_test_rig DEPENDS saboteur LABELS portable)
-hoist_add_test(host_memory SOURCES host_memory.cpp LIBRARIES hoist_test_rig hoist_test_checks opencl_interposer
-  TIMEOUT 3600)
+hoist_add_test(host_memory SOURCES failed_allocations.cpp host_memory.cpp
+  LIBRARIES hoist_test_rig hoist_test_checks opencl_interposer DEPENDS saboteur TIMEOUT 3600)
 hoist_add_test(oclgrind SOURCES oclgrind.cpp oclgrind_shim.cpp LIBRARIES hoist_examiner TIMEOUT 7200)
 
 enable_language(Fortran)

@@ -1,12 +1,11 @@
 // The cache spares later runs the compiler, and no state of it gives a wrong answer or a stranger's code.
 #include <algorithm>
 #include <filesystem>
-#include <set>
 #include <thread>
 
 #include "dispatch/family.hpp"
 #include "dispatch/records.hpp"
-#include "kernels/sources.hpp"
+#include "tests/safety/programs.hpp"
 #include "tests/safety/rig.hpp"
 
 namespace hoist::test {
@@ -109,19 +108,17 @@ TEST(a_missing_helper_is_reported) {
 
 TEST(the_known_answer_tests_cover_every_program) {
   const Rig rig(Rig::warm);
-  std::set<std::string> untested;
-  for (const std::string_view program : kernels::program_names()) untested.emplace(program);
-  untested.erase("gemm_split");  // for tensor cores
+  std::vector<gpu::ProgramName> tested;
   for (std::size_t family = 0; family < dispatch::families.size(); ++family) {
     const dispatch::Unit unit{hoist::Precision::d, family};
     const dispatch::Request request{.device = "cpu", .timeout = 300, .unit = unit};
     expect_success(run({{tree_file("lib/hoist/hoist-helper"), encode(request)}, rig.environment({})}));
     for (const std::string& path : rig.files("auto-" + unit.name() + ".json")) {
       const auto verdict = dispatch::decode<dispatch::Verdict>(split_lines(read_file(path)).at(0)).value();
-      for (const gpu::ProgramName& name : verdict.programs) untested.erase(name.program);
+      tested.insert(tested.end(), verdict.programs.begin(), verdict.programs.end());
     }
   }
-  CHECK(untested.empty(), "no family tests %s.cl", untested.begin()->c_str());
+  expect_every_portable_program(tested);
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 // The portable kernels on a simulator that sees races and out-of-range accesses. It is far too slow for the
 // known-answer tests, so the helper's workshop runs one case for each path.
 #include <cstdio>
-#include <set>
 
 #include "cli/helper/workshop.hpp"
 #include "cli/trials/selection.hpp"
-#include "kernels/sources.hpp"
+#include "tests/safety/programs.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
 
@@ -34,11 +33,7 @@ CHILD(simulate) {
     const double residual = workshop.run(call, true, [](const auto& invoke, const auto&) { invoke(); });
     CHECK(residual < call.routine->residual_limit() && workshop.cost().flops > 0, "the residual is %g", residual);
   }
-  std::set<std::string> unused;
-  for (const std::string_view program : kernels::program_names()) unused.emplace(program);
-  unused.erase("gemm_split");  // for tensor cores
-  for (const gpu::ProgramName& name : workshop.programs_used()) unused.erase(name.program);
-  CHECK(unused.empty(), "no case runs %s.cl", unused.begin()->c_str());
+  expect_every_portable_program(workshop.programs_used());
 }
 
 void simulate_with(Precision p, const char* group_size) {

@@ -1,9 +1,5 @@
 // A driver that misbehaves as $SABOTAGE says. It is preloaded, so unlike tests/faults/interposer.cpp it also reaches
 // hoist-helper. With $SABOTAGE_TRACE it appends "helper|application step" to that file for each step of starting.
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-#include <CL/cl_ext.h>
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,7 +8,7 @@
 #include <cstring>
 #include <string>
 
-#define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
+#include "tests/support/interposing.hpp"
 
 namespace {
 

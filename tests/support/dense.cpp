@@ -102,6 +102,14 @@ Dense block(const Dense& a, int row, int column, int rows, int columns) {
   return result;
 }
 
+Dense extended(const Dense& a, int rows) {
+  Dense result(rows, a.columns(), {NAN, NAN});
+  for (int j = 0; j < a.columns(); ++j) {
+    for (int i = 0; i < a.rows(); ++i) result(i, j) = a(i, j);
+  }
+  return result;
+}
+
 Dense scaled(Precision p, Value factor, Dense a) {
   for (Value& value : a) value = p.round(factor * value);
   return a;

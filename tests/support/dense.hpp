@@ -60,6 +60,8 @@ Dense random_invertible(Precision p, int n);
 Dense identity(int rows, int columns);
 Dense op(char trans, const Dense& a);  // 'N', 'T' or 'C'
 Dense block(const Dense& a, int row, int column, int rows, int columns);
+// With NaN below it, up to this many rows.
+Dense extended(const Dense& a, int rows);
 Dense scaled(Precision p, Value factor, Dense a);
 Dense triangular(Dense a, char uplo, char diag = 'N');
 // The symmetric ('T') or Hermitian ('C') matrix that a triangle stands for.

@@ -49,6 +49,15 @@ void expect_routes(const std::string& output, const std::string& routine, const 
   for (const LoggedCall& call : calls) expect_route(call, routes);
 }
 
+void expect_on_device(const std::string& output, const Words& routines) {
+  for (const std::string& routine : routines) {
+    auto calls = logged_calls(output, routine);
+    std::erase_if(calls, [](const LoggedCall& call) { return call["reason"] == "trivial"; });
+    CHECK(!calls.empty(), "%s never ran on the device:\n%.4000s", routine.c_str(), output.c_str());
+    for (const LoggedCall& call : calls) expect_route(call, "device");
+  }
+}
+
 void capture_log() {
   const std::string path = scratch_folder() + "/log";
   own_log = std::fopen(path.c_str(), "w+e");

@@ -26,6 +26,8 @@ void expect_route(const LoggedCall& call, const std::string& routes);
 
 // Checks that a program's output logs the routine, and only with these routes.
 void expect_routes(const std::string& output, const std::string& routine, const std::string& routes = "device");
+// Each routine was called, and ran on the device unless it had nothing to compute, as in a workspace query.
+void expect_on_device(const std::string& output, const Words& routines);
 
 // Sends this process's log to a file for last_call(). It must precede the first call. main() does it for cases; a
 // CHILD that wants it does it itself.

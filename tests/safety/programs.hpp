@@ -1,0 +1,18 @@
+#pragma once
+
+#include <algorithm>
+
+#include "gpu/runtime/kit.hpp"
+#include "kernels/sources.hpp"
+#include "tests/support/test.hpp"
+
+namespace hoist::test {
+
+inline void expect_every_portable_program(const std::vector<gpu::ProgramName>& used) {
+  for (const std::string_view program : kernels::program_names()) {
+    CHECK(program == "gemm_split" || std::ranges::count(used, program, &gpu::ProgramName::program) > 0,
+          "nothing runs %s.cl", std::string(program).c_str());
+  }
+}
+
+}  // namespace hoist::test
