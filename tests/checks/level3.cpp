@@ -151,7 +151,9 @@ Dense run_level3(Precision p, const Level3& call, const Operands& operands, Libr
   const Matrix own_b(p, operands.b, Part::all, layout);
   const Matrix& b = call.b_is_a ? a : own_b;
   const Matrix c(p, stored_output(call, operands.c), call.part_of_c(), layout);
-  for (const Matrix* input : {&a, &b}) call.alpha == 0.0 ? input->hide() : input->freeze();
+  // A quick return is OpenBLAS's, whose AVX-512 kernels for small real products read A and B whatever alpha is.
+  const bool may_be_read = call.alpha != 0.0 || (call.routine == "gemm" && !p.is_complex() && call.beta == 1.0);
+  for (const Matrix* input : {&a, &b}) may_be_read ? input->freeze() : input->hide();
 
   Arguments arguments = leading_arguments(call);
   arguments.insert(arguments.end(), {call.routine == "herk" ? Argument(call.alpha.real()) : call.alpha, a, a.ld()});
