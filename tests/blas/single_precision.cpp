@@ -85,6 +85,9 @@ bool uses_tensor_kernels() {
 
 float uniform(float low, float high) { return low + (high - low) * (static_cast<float>(engine()) * 0x1p-32F); }
 
+float random_entry(int, int, bool) { return uniform(-1, 1); }
+float positive_entry(int, int, bool) { return uniform(0, 1); }
+
 void expect_no_worse_than_openblas(const char* kind, int k, const Entry& entry) {
   const LongProduct product(k, entry);
   const Floats theirs(live, live);
@@ -116,13 +119,9 @@ void compare_at_each_depth(const char* kind, const Entry& entry) {
   }
 }
 
-TEST(sgemm_is_accurate_on_random_entries) {
-  compare_at_each_depth("random", [](int, int, bool) { return uniform(-1, 1); });
-}
+TEST(sgemm_is_accurate_on_random_entries) { compare_at_each_depth("random", random_entry); }
 
-TEST(sgemm_is_accurate_on_positive_entries) {
-  compare_at_each_depth("positive", [](int, int, bool) { return uniform(0, 1); });
-}
+TEST(sgemm_is_accurate_on_positive_entries) { compare_at_each_depth("positive", positive_entry); }
 
 TEST(sgemm_is_accurate_when_terms_cancel) {
   compare_at_each_depth("cancelling",
@@ -138,8 +137,8 @@ TEST(sgemm_is_accurate_over_wide_exponents) {
 CHILD(is_short_of_memory) {
   capture_log();
   for (const int k : {1100, 4099, on_gpu() ? 33000 : 8200, on_gpu() ? 1'000'000 : 16400}) {
-    expect_no_worse_than_openblas("positive", k, [](int, int, bool) { return uniform(0, 1); });
-    expect_no_worse_than_openblas("random", k, [](int, int, bool) { return uniform(-1, 1); });
+    expect_no_worse_than_openblas("positive", k, positive_entry);
+    expect_no_worse_than_openblas("random", k, random_entry);
   }
 }
 

@@ -116,6 +116,11 @@ TEST_EACH_PRECISION(alpha_and_beta_of_zero_and_one) {
   }
 }
 
+TEST_EACH_PRECISION(a_large_product_with_nothing_to_do_reads_no_input) {
+  accept_routes("cpu");
+  check_level3(p, {.routine = "gemm", .m = 101, .n = 101, .k = 101, .alpha = 0, .beta = 1});
+}
+
 TEST_EACH_PRECISION(empty_products_only_scale) {
   for (const std::string& routine : level3_routines(p)) {
     accept_routes("cpu");

@@ -55,6 +55,11 @@ Dense stored_output(const Level3& call, const Dense& c) {
   return call.has_real_output_diagonal() && !does_nothing ? with_nan_imaginary_diagonal(c) : c;
 }
 
+// A quick return is OpenBLAS's, whose AVX-512 kernels for small real products read A and B whatever alpha is.
+bool is_read_by_openblas(Precision p, const Level3& call) {
+  return call.routine == "gemm" && !p.is_complex() && call.beta == 1.0 && 1.0 * call.m * call.n * call.k <= 1e6;
+}
+
 // gemmt's other triangle is not the mirror of the computed one, so the judge is given the right values there.
 Dense completed_gemmt(const Level3& call, const Factors& factors, const Dense& c, Dense result) {
   const Dense whole = product(factors.left, factors.right);
@@ -151,8 +156,7 @@ Dense run_level3(Precision p, const Level3& call, const Operands& operands, Libr
   const Matrix own_b(p, operands.b, Part::all, layout);
   const Matrix& b = call.b_is_a ? a : own_b;
   const Matrix c(p, stored_output(call, operands.c), call.part_of_c(), layout);
-  // A quick return is OpenBLAS's, whose AVX-512 kernels for small real products read A and B whatever alpha is.
-  const bool may_be_read = call.alpha != 0.0 || (call.routine == "gemm" && !p.is_complex() && call.beta == 1.0);
+  const bool may_be_read = call.alpha != 0.0 || is_read_by_openblas(p, call);
   for (const Matrix* input : {&a, &b}) may_be_read ? input->freeze() : input->hide();
 
   Arguments arguments = leading_arguments(call);
