@@ -16,7 +16,7 @@ using Upload = std::shared_ptr<Arrival>;
 // A column is downloaded in one piece, so it can be no larger than this.
 inline constexpr Index largest_piece_bytes = 32 << 20;
 
-// The entries in 4 KiB. The bus takes about as long for any shorter run of a strided matrix.
+// The entries in 4 KiB. Shorter runs of a strided matrix take longer to gather, byte for byte.
 constexpr Index efficient_run(Precision precision) { return (4 << 10) / size_of(precision); }
 
 enum class ColumnOrder : std::uint8_t { first_to_last, last_to_first };
