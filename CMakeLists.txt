@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(hoist VERSION 0.1.2 DESCRIPTION "Drop-in BLAS and LAPACK that runs large calls on an OpenCL GPU" LANGUAGES C CXX ASM)
+project(hoist VERSION 0.2.0 DESCRIPTION "Drop-in BLAS and LAPACK that runs large calls on an OpenCL GPU" LANGUAGES C CXX ASM)
 
-option(HOIST_BUILD_TESTS "Build the tests, which need CMocka and gfortran" OFF)
+option(HOIST_BUILD_TESTS "Build the tests and benchmarks, which need CMocka and gfortran" OFF)
 option(HOIST_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,11 +32,12 @@ find_package(OpenCL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-foreach(layer fallback kernels gpu dispatch fortran_abi cli)
+foreach(layer base fallback kernels gpu dispatch fortran_abi trials helper cli)
   add_subdirectory(${layer})
 endforeach()
 
 if(HOIST_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "cli/json.hpp"
-#include "cli/system/clock.hpp"
 #include "cli/system/progress.hpp"
-#include "cli/trials/selection.hpp"
+#include "trials/selection.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -106,7 +106,10 @@ std::string table(const std::vector<Findings>& list, const std::string& device) 
   text += '\n';
   for (const auto& [route, names] : elsewhere) text += fmt::format("* {}:{}\n", route, names);
   return text + faults +
-         fmt::format("{} cases, {} on the device: {}\n", cases, device_cases, faults.empty() ? "all right" : "FAILED");
+         fmt::format("{} cases, {} on the device: {}\n", cases, device_cases,
+                     !faults.empty()    ? "FAILED"
+                     : device_cases > 0 ? "all right"
+                                        : "NOTHING WAS CHECKED");
 }
 
 }  // namespace
@@ -143,7 +146,8 @@ Status check(const CheckOptions& options) {
     }
   }
   print_now(options.json ? to_json(list, device) : table(list, device.empty() ? "none" : device));
-  return std::ranges::all_of(list, &std::string::empty, &Findings::fault) ? success : failure;
+  if (!std::ranges::all_of(list, &std::string::empty, &Findings::fault)) return failure;
+  return std::ranges::any_of(list, &Findings::device_cases) ? success : no_device;
 }
 
 }  // namespace hoist::cli

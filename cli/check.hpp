@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/runner.hpp"
 #include "cli/status.hpp"
-#include "cli/trials/runner.hpp"
 
 namespace hoist::cli {
 

@@ -6,10 +6,9 @@
 #include "cli/check.hpp"
 #include "cli/device/doctor.hpp"
 #include "cli/device/tune.hpp"
-#include "cli/summary.hpp"
 #include "cli/system/paths.hpp"
 #include "cli/system/progress.hpp"
-#include "dispatch/cache.hpp"
+#include "dispatch/cache/cache.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -23,7 +22,7 @@ void add_unless_empty(Json& object, const char* key, const std::string& text) {
 }
 
 Json as_json(const gpu::Tuning& tuning) {
-  return {{"tensor", tuning.tensor},
+  return {{"tensor", tuning.gemm != gpu::GemmForm::portable},
           {"group_size", tuning.group_size},
           {"gemm_item", tuning.gemm_item},
           {"gemm_depth", tuning.gemm_depth},
@@ -57,7 +56,7 @@ std::string to_json(const Diagnosis& diagnosis) {
                 {"thresholds", Json::object()},
                 {"notes", as_json(diagnosis.limits)},
                 {"faults", as_json(diagnosis.faults)}};
-  for (const gpu::DeviceInfo& device : diagnosis.machine.survey.devices) {
+  for (const gpu::DeviceInfo& device : diagnosis.machine.list.devices) {
     document["devices"].push_back({{"name", device.name},
                                    {"platform", device.platform},
                                    {"driver", device.driver},
@@ -67,43 +66,32 @@ std::string to_json(const Diagnosis& diagnosis) {
                                    {"single", device.exact_float},
                                    {"double", device.exact_double}});
   }
-  for (const auto& [unit, verdict, thresholds] : diagnosis.units) {
-    if (!verdict.failure) document["kernels"][unit.name()] = as_json(verdict.tuning(unit.precision));
+  for (const auto& [family, self_test, thresholds] : diagnosis.families) {
+    if (!self_test.failure) document["kernels"][family.name()] = as_json(self_test.tuning(family.precision));
     add_thresholds(document, thresholds);
   }
   return dump(document) + '\n';
 }
 
 std::string to_json(const Attempt& attempt) {
-  const dispatch::Verdict& verdict = attempt.verdict;
+  const dispatch::SelfTestResult& self_test = attempt.self_test;
   Json object{{"precision", std::string(1, letter_of(attempt.precision))},
               {"kernels", as_json(attempt.tuning)},
-              {"result", verdict.failure ? "skipped" : attempt.result}};
-  add_unless_empty(object, "cause", verdict.failure.cause);
-  if (!verdict.failure) {
-    object["gemm_gflops"] = verdict.speeds.gemm_flops / 1e9;
-    object["vector_gigabytes"] = verdict.speeds.vector_bytes / 1e9;
+              {"result", self_test.failure ? "skipped" : attempt.result}};
+  add_unless_empty(object, "cause", self_test.failure.cause);
+  if (!self_test.failure) {
+    object["gemm_gflops"] = self_test.speeds.gemm_flops / 1e9;
+    object["vector_gigabytes"] = self_test.speeds.vector_bytes / 1e9;
     add_thresholds(object, attempt.thresholds);
   }
   return dump(object);
 }
 
-std::string to_json(const Summary& summary) {
-  Json routines = Json::array();
-  for (const auto& [routine, totals] : summary.routines) {
-    routines.push_back({{"routine", routine},
-                        {"device_calls", totals.device_calls},
-                        {"device_seconds", totals.device_seconds},
-                        {"cpu_calls", totals.cpu_calls},
-                        {"cpu_seconds", totals.cpu_seconds},
-                        {"saved_seconds", totals.saved_seconds},
-                        {"large_on_cpu", totals.large_on_cpu}});
-  }
-  return dump({{"devices", summary.devices}, {"routines", routines}}) + '\n';
-}
-
 std::string to_json(const std::vector<Findings>& list, const std::string& device) {
-  Json document{{"version", HOIST_VERSION}, {"device", device}, {"passed", true}, {"routines", Json::array()}};
+  Json document{{"version", HOIST_VERSION},
+                {"device", device},
+                {"passed", std::ranges::any_of(list, &Findings::device_cases)},
+                {"routines", Json::array()}};
   for (const Findings& findings : list) {
     Json entry{{"routine", findings.variants[0].name()}, {"cases", findings.cases},
                {"device_cases", findings.device_cases},  {"largest", findings.largest},

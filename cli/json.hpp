@@ -10,11 +10,9 @@ struct Attempt;
 struct Diagnosis;
 struct Findings;
 struct Row;
-struct Summary;
 
 // Whole documents, with a final newline.
 std::string to_json(const Diagnosis& diagnosis);
-std::string to_json(const Summary& summary);
 std::string to_json(const std::vector<Findings>& list, const std::string& device);
 
 // Elements of a list.

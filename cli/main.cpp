@@ -1,17 +1,21 @@
 // The command line. This is the only file that includes CLI11.
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <climits>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 
+#include "base/interruption.hpp"
+#include "base/quantity.hpp"
+#include "base/text.hpp"
 #include "cli/bench/bench.hpp"
 #include "cli/check.hpp"
 #include "cli/device/doctor.hpp"
 #include "cli/device/tune.hpp"
 #include "cli/run.hpp"
-#include "cli/system/interruption.hpp"
 #include "cli/system/progress.hpp"
-#include "cli/text.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -25,6 +29,24 @@ CLI::Validator number_from(double lowest, double highest = INT_MAX) {
            std::to_string(std::llround(highest));
   };
   return {check, ""};
+}
+
+// These rewrite a spelling such as 4k or 2min as a plain number, and leave anything else to number_from().
+template <auto parse>
+CLI::Validator spelled_out() {
+  const auto rewrite = [](std::string& text) {
+    if (const auto value = parse(text)) text = fmt::format("{}", *value);
+    return std::string();
+  };
+  return {rewrite, ""};
+}
+const auto as_count = spelled_out<parse_count>;
+const auto as_seconds = spelled_out<parse_seconds>;
+
+std::string check_svg_name(const std::string& path) {
+  const std::string ending = lower_case(std::filesystem::path(path).extension().string());
+  return ending.empty() || ending == ".svg" ? ""
+                                            : "charts are drawn as SVG, so the name must end in .svg, not " + ending;
 }
 
 void add_precisions(CLI::App& command, std::string& precisions) {
@@ -55,7 +77,7 @@ CLI::Option* add_setting(CLI::App& command, const std::string& name, const char*
 }
 
 void add_device(CLI::App& command) {
-  add_setting(command, "--device", "HOIST_DEVICE", "WHICH", "auto, none, cpu, an index or part of a name");
+  add_setting(command, "--device", "HOIST_DEVICE", "WHICH", "auto or gpu, none, cpu, an index or part of a name");
   add_setting(command, "--kernels", "HOIST_KERNELS", "KIND", "auto, or portable for plain OpenCL C only");
 }
 
@@ -67,7 +89,7 @@ void add_device_options(CLI::App& command) {
 void add_json(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print JSON instead of text"); }
 
 void add_time(CLI::App& command, double& seconds, const std::string& help) {
-  command.add_option("-t,--time", seconds, help)->check(number_from(1))->type_name("SECONDS");
+  command.add_option("-t,--time", seconds, help)->transform(as_seconds())->check(number_from(1))->type_name("SECONDS");
 }
 
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
@@ -83,6 +105,7 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
       ->type_name("LIB");
   add_precisions(command, options.precisions);
   command.add_option("-r,--repeat", options.repeat, "Report the best of N calls (default: fewer for long calls)")
+      ->transform(as_count())
       ->check(number_from(1))
       ->type_name("N");
   command.add_flag("--default-routing", options.default_routing,
@@ -91,17 +114,20 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
       ->check(number_from(-1000, 1000))
       ->type_name("X");
   command.add_option("--pad", options.padding, "Add N to every leading dimension")
+      ->transform(as_count())
       ->check(number_from(0))
       ->type_name("N");
   command.add_flag("--fresh-outputs", options.fresh_outputs, "Put pure outputs in pages that were never touched");
   add_list(command, "--nvblas-tiles", options.nvblas_tiles,
            "Tile sizes to take the best of (default: 2048,4096,8192,16384)")
+      ->transform(as_count())
       ->check(number_from(1))
       ->type_name("N,...");
   command.add_option("--timeout", options.timeout, "Give up a row after this long (default: never)")
+      ->transform(as_seconds())
       ->check(number_from(0))
       ->type_name("SECONDS");
-  command.add_option("--plot", options.plot, "Also draw the results")->type_name("FILE.svg");
+  command.add_option("--plot", options.plot, "Also draw the results")->check(check_svg_name)->type_name("FILE.svg");
   add_device_options(command);
   add_json(command, options.json);
   command.add_flag("--list", options.list, "List the routines with their families, flags and sizes");
@@ -164,7 +190,8 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::Option* json = command.add_flag("--json", options.json, "End with that summary as JSON, on standard error");
   add_setting(command, "--log", "HOIST_LOG", "MODE", "calls, for a line for each call, or summary")
       ->excludes(summary, json);
-  add_setting(command, "--log-file", "HOIST_LOG_FILE", "FILE", "Where the log goes; %p is the process id")
+  add_setting(command, "--log-file", "HOIST_LOG_FILE", "FILE",
+              "Where the log goes; %p is the process id. Implies --log calls")
       ->excludes(summary, json);
   add_setting(command, "--threshold", "HOIST_THRESHOLD", "N",
               "Send calls with the work of size N to the device; 0 sends all");
@@ -212,6 +239,14 @@ int run_command(int argc, char** argv) {
   hoist bench dgemm --against openblas
 
 Exit status: 0 success, 1 a wrong result or another failure, 2 bad usage, 3 no device. `hoist run` ends as its program does.)");
+  if (argc > 1 && argv[1] == std::string("help")) {
+    const auto named =
+        app.get_subcommands([&](const CLI::App* each) { return argc > 2 && each->get_name() == argv[2]; });
+    if (argc > 2 && named.empty())
+      throw UsageError(fmt::format("there is no command '{}'; `hoist help` lists them", argv[2]));
+    std::fputs((named.empty() ? app.help() : named.front()->help("hoist")).c_str(), stdout);
+    return success;
+  }
   if (argc > 1 && argv[1] == runs->get_name()) {
     const int program = find_program(*runs, argc, argv);
     run_options.command.assign(argv + program, argv + argc);
@@ -224,6 +259,7 @@ Exit status: 0 success, 1 a wrong result or another failure, 2 bad usage, 3 no d
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what() + std::string(" (see --help)"));
   }
+  if (runs->count("--log-file") > 0) setenv("HOIST_LOG", "calls", 0);
   if (*runs) return run(run_options);
   if (*doctors) return doctor(doctor_options);
   if (*tunes) return tune(tune_options);
@@ -238,6 +274,7 @@ Exit status: 0 success, 1 a wrong result or another failure, 2 bad usage, 3 no d
 }  // namespace hoist::cli
 
 int main(int argc, char** argv) {
+  using namespace hoist;
   using namespace hoist::cli;
   try {
     return run_command(argc, argv);

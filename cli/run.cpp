@@ -11,11 +11,11 @@
 #include <cstring>
 #include <system_error>
 
-#include "cli/json.hpp"
+#include "base/text.hpp"
 #include "cli/status.hpp"
 #include "cli/summary.hpp"
 #include "cli/system/paths.hpp"
-#include "cli/text.hpp"
+#include "dispatch/json.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -94,14 +94,14 @@ int end_like(int wait_status) {
 int run_with_summary(const RunOptions& options) {
   const TemporaryFolder folder;
   const std::string log = folder.path() + "/log";
-  setenv("HOIST_LOG", "summary", 1);
+  setenv("HOIST_LOG", "json", 1);
   setenv("HOIST_LOG_FILE", log.c_str(), 1);
   const int status = supervise(options.command);
-  const Summary summary = read_summary(log);
+  const dispatch::Summary summary = read_summary(log);
   const bool never_ran =
       WIFEXITED(status) && (WEXITSTATUS(status) == not_found || WEXITSTATUS(status) == cannot_execute);
   if (options.json) {
-    std::fputs(to_json(summary).c_str(), stderr);
+    std::fputs((encode(summary) + '\n').c_str(), stderr);
   } else if (summary.routines.empty() && WIFSIGNALED(status)) {
     std::fputs("hoist: a signal ended the program before it could write its summary\n", stderr);
   } else if (!summary.routines.empty() || !never_ran) {

@@ -3,30 +3,11 @@
 #include <fmt/core.h>
 
 #include <fstream>
-#include <sstream>
 
-#include "cli/call_log.hpp"
+#include "dispatch/json.hpp"
 
 namespace hoist::cli {
 namespace {
-
-void add_row(Summary& summary, const std::string& line) {
-  std::istringstream fields(line);
-  std::string prefix;
-  std::string routine;
-  RoutineTotals row;
-  fields >> prefix >> routine >> row.device_calls >> row.device_seconds >> row.cpu_calls >> row.cpu_seconds >>
-      row.saved_seconds;
-  if (!fields) return;
-  RoutineTotals& totals = summary.routines[routine];
-  totals.device_calls += row.device_calls;
-  totals.device_seconds += row.device_seconds;
-  totals.cpu_calls += row.cpu_calls;
-  totals.cpu_seconds += row.cpu_seconds;
-  totals.saved_seconds += row.saved_seconds;
-  std::int64_t count = 0;
-  for (std::string reason; std::getline(fields >> std::ws, reason, '=') >> count;) totals.large_on_cpu[reason] += count;
-}
 
 std::string explain(const std::string& reason) {
   static const std::map<std::string, std::string> explanations{
@@ -34,8 +15,10 @@ std::string explain(const std::string& reason) {
       {"no-device", "there was no device to use; `hoist doctor` says why"},
       {"starting", "there had not yet been enough work to pay for starting the device"},
       {"precision", "the device cannot compute this precision exactly"},
-      {"memory", "the device had too little free memory"},
+      {"rounding", "the program had set a rounding mode that the device lacks"},
+      {"memory", "the device or the process had too little free memory"},
       {"non-finite", "an operand held Inf or NaN"},
+      {"graded", "the rows or columns differed so much in size that only the CPU keeps the digits of the small values"},
       {"no-convergence", "the iteration on the device did not converge"},
       {"failed", "the device failed; `hoist doctor` says more"}};
   const auto found = explanations.find(reason);
@@ -44,35 +27,27 @@ std::string explain(const std::string& reason) {
 
 }  // namespace
 
-Summary read_summary(const std::string& log_path) {
-  Summary summary;
+dispatch::Summary read_summary(const std::string& log_path) {
+  dispatch::Summary summary;
   std::ifstream log(log_path);
   for (std::string line; std::getline(log, line);) {
-    if (const std::string device = log_field(line, "device"); !device.empty()) summary.devices.insert(device);
-    add_row(summary, line);
+    if (const auto of_process = dispatch::decode<dispatch::Summary>(line)) summary.add(*of_process);
   }
   return summary;
 }
 
-std::string describe(const Summary& summary) {
+std::string describe(const dispatch::Summary& summary) {
   if (summary.routines.empty()) {
     return "hoist: the program never reached Hoist with a routine that has a GPU form. It may call none, or have its "
            "BLAS\n"
            "linked statically, or have ended without running its exit handlers (`--log calls` does not need them).\n";
   }
-  constexpr auto layout = "{:<8}{:>14}{:>10.3f}{:>11}{:>10.3f}{:>12.3f}{}\n";
   std::string text = summary.devices.empty() ? "hoist: no device was started\n" : "";
   for (const std::string& device : summary.devices) text += "hoist: on " + device + "\n";
-  text += "routine   device calls   seconds  cpu calls   seconds  est. saved  large calls on the cpu\n";
+  text += summary.table("");
   std::set<std::string> all_reasons;
-  for (const auto& [routine, totals] : summary.routines) {
-    std::string reasons;
-    for (const auto& [reason, count] : totals.large_on_cpu) {
-      reasons += fmt::format("  {} {}", count, reason);
-      all_reasons.insert(reason);
-    }
-    text += fmt::format(layout, routine, totals.device_calls, totals.device_seconds, totals.cpu_calls,
-                        totals.cpu_seconds, totals.saved_seconds, reasons);
+  for (const dispatch::RoutineTotals& totals : summary.routines) {
+    for (const auto& [reason, count] : totals.large_on_cpu) all_reasons.insert(reason);
   }
   for (const std::string& reason : all_reasons) text += explain(reason);
   return text;

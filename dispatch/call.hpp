@@ -1,51 +1,96 @@
 // One call of a routine that has a device form, and what became of it.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <span>
 
+#include "dispatch/catalogue.hpp"
 #include "fallback/library.hpp"
+
+namespace hoist::gpu {
+class Session;
+}
 
 namespace hoist::dispatch {
 
-// Why a call went where it did. docs/settings.md explains each.
+// Why a call, or a part of it, stays on the CPU. docs/settings.md explains each.
 enum class Reason : std::uint8_t {
-  large,
+  none,
   small,
   slower,
   trivial,
   no_device,
   starting,
   precision,
+  rounding,
   memory,
   non_finite,
+  graded,
   no_convergence,
   failed
 };
 
 // What a problem takes, for judging where it runs faster.
 struct Cost {
-  double work = 0;            // n³, for the n at which the routine's square case does as much
+  double order = 0;           // the n at which the routine's square case does as much work
   double flops = 0;           // real operations
   double bytes = 0;           // over the bus, both ways together
   double serial_columns = 0;  // steps on the device that wait for each other
   double cpu_efficiency = 1;  // OpenBLAS's speed on large problems of this kind, as a share of its GEMM's
 };
 
+enum class Outcome : std::uint8_t {
+  done,
+  too_large,  // smaller pieces are worth trying
+  refused     // the CPU has to do what the job left undone
+};
+
+class Executor;
+
 // Plain data, so that the application's xerbla_ may jump or throw past it.
-struct Call {
-  const fallback::Library& cpu;
-  Precision precision;
-  const char* routine;  // a literal, such as "dgemm"
+struct Call : TypedRoutine {
+  Executor& executor;
+  const fallback::Library* cpu;  // null only with an executor that admits nothing
   Reason reason = Reason::trivial;
+  bool device_tried = false;
+  bool device_refused = false;  // the rest of the call is then the CPU's
   bool device_worked = false;
   bool cpu_worked = false;
-  bool device_open = false;                                // the rest of this call may still use the device
   Index memory_limit = std::numeric_limits<Index>::max();  // lowered each time the driver refuses memory
   double cpu_estimate = 0;                                 // seconds, if it was worked out
   Cost cost;                                               // likewise
   // LAPACK's `work`. The CPU finishes a call in it, since by then a failed allocation could not be made good.
   std::span<std::byte> workspace;
+
+  Outcome refuse(Reason why) {
+    reason = why;
+    device_refused = true;
+    return Outcome::refused;
+  }
+};
+
+// Decides whether a call goes to the device, and runs its jobs there. In the library that is the router. hoist-helper
+// has its own, since it tests and times the routines.
+class Executor {
+ public:
+  // The call's cost has been set.
+  virtual Reason admit(Call& call) = 0;
+  // A job for an admitted call, or for a piece of one. It must own all that it uses apart from the caller's matrices,
+  // since one that hangs is left behind.
+  virtual Outcome run(Call& call, const Cost& cost, const std::function<void(gpu::Session&)>& job) = 0;
+
+ protected:
+  ~Executor() = default;
+};
+
+// For learning the cost of a call that is not to run on the device.
+class CostProbe final : public Executor {
+ public:
+  Reason admit(Call&) override { return Reason::small; }
+  Outcome run(Call& call, const Cost&, const std::function<void(gpu::Session&)>&) override {
+    return call.refuse(Reason::small);
+  }
 };
 
 }  // namespace hoist::dispatch

@@ -5,41 +5,32 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <map>
 #include <mutex>
 
-#include "dispatch/guest.hpp"
+#include "base/once.hpp"
+#include "base/warning.hpp"
+#include "dispatch/json.hpp"
 #include "dispatch/settings.hpp"
-#include "fallback/once.hpp"
-#include "fallback/warning.hpp"
+#include "dispatch/startup/process.hpp"
+#include "dispatch/summary.hpp"
 
 namespace hoist::dispatch {
 namespace {
 
-constexpr std::array reason_names{"large",     "small",  "slower",     "trivial",        "no-device", "starting",
-                                  "precision", "memory", "non-finite", "no-convergence", "failed"};
+constexpr std::array reason_names{"large",    "small",          "slower",   "trivial", "no-device",
+                                  "starting", "precision",      "rounding", "memory",  "non-finite",
+                                  "graded",   "no-convergence", "failed"};
+static_assert(reason_names.size() == static_cast<std::size_t>(Reason::failed) + 1);
 
 const char* name_of(Reason reason) { return reason_names.at(static_cast<std::size_t>(reason)); }
 
 const char* route_of(const Call& call) { return !call.device_worked ? "cpu" : call.cpu_worked ? "mixed" : "device"; }
 
-struct Tally {
-  Index calls = 0;
-  double seconds = 0;
-};
-
-struct Totals {
-  Tally device;
-  Tally cpu;
-  double saved = 0;
-  std::map<Reason, Index> kept;  // large calls that the CPU did or finished
-};
-
 // A forked child gets a log of its own, with its own process id, totals and lock.
 struct Log {
   std::mutex mutex;
   bool file_failed = false;
-  std::map<std::string_view, Totals> totals;
+  Summary summary;
 };
 
 std::atomic<Log*> current = nullptr;
@@ -79,51 +70,44 @@ __attribute__((destructor)) void write_summary() {
   if (current == nullptr) return;
   Log& to = *current;
   const std::lock_guard lock(to.mutex);
-  if (to.totals.empty()) return;
-  std::string table = fmt::format("hoist: {:<8} {:>12} {:>10} {:>10} {:>10} {:>10}  {}\n", "routine", "device calls",
-                                  "seconds", "cpu calls", "seconds", "est. saved", "large calls on the cpu");
-  for (const auto& [routine, totals] : to.totals) {
-    table += fmt::format("hoist: {:<8} {:>12} {:>10.3f} {:>10} {:>10.3f} {:>10.3f} ", routine, totals.device.calls,
-                         totals.device.seconds, totals.cpu.calls, totals.cpu.seconds, totals.saved);
-    for (const auto& [reason, count] : totals.kept) table += fmt::format(" {}={}", name_of(reason), count);
-    table.erase(table.find_last_not_of(' ') + 1) += '\n';
-  }
-  emit(to, table);
+  if (to.summary.routines.empty()) return;
+  emit(to, settings().log == LogMode::json ? encode(to.summary) + '\n' : to.summary.table("hoist: "));
 }
 
 }  // namespace
 
 void log_call(const Call& call, const LogEntry& entry) try {
   const CallersState kept;
+  const double seconds = std::chrono::duration<double>(entry.time).count();
   Log& to = log();
   const std::lock_guard lock(to.mutex);
   if (settings().log == LogMode::calls) {
     std::string sizes;
     for (const auto& [name, value] : entry.sizes) sizes += fmt::format(" {}={}", name, value);
-    return emit(
-        to, fmt::format("hoist: routine={} api={}{} route={} reason={} seconds={:.6f} flops={:.0f} bytes={:.0f}\n",
-                        entry.routine, entry.cblas ? "cblas" : "fortran", sizes, route_of(call), name_of(call.reason),
-                        entry.seconds, call.cost.flops, call.cost.bytes));
+    return emit(to,
+                fmt::format("hoist: routine={} api={}{} route={} reason={} seconds={:.6f} flops={:.0f} bytes={:.0f}\n",
+                            call.name(), entry.cblas ? "cblas" : "fortran", sizes, route_of(call), name_of(call.reason),
+                            seconds, call.cost.flops, call.cost.bytes));
   }
-  Totals& totals = to.totals[entry.routine];
-  Tally& tally = call.device_worked ? totals.device : totals.cpu;
-  ++tally.calls;
-  tally.seconds += entry.seconds;
-  if (call.device_worked) totals.saved += call.cpu_estimate - entry.seconds;
-  if (call.reason != Reason::large && call.reason != Reason::small && call.reason != Reason::trivial) {
-    ++totals.kept[call.reason];
+  RoutineTotals& totals = to.summary.totals_of(call.name());
+  ++(call.device_worked ? totals.device_calls : totals.cpu_calls);
+  (call.device_worked ? totals.device_seconds : totals.cpu_seconds) += seconds;
+  if (call.device_worked) totals.saved_seconds += call.cpu_estimate - seconds;
+  if (call.reason != Reason::none && call.reason != Reason::small && call.reason != Reason::trivial) {
+    ++totals.large_on_cpu[name_of(call.reason)];
   }
 } catch (const std::bad_alloc&) {
   // The call itself is done, which matters more than its line.
 }
 
-void log_device(std::string_view name, bool tensor_kernels) {
+void log_device(std::string_view name, std::string_view kernels) {
   if (settings().log == LogMode::silent) return;
   std::string quoted;
   for (const char c : name) quoted += c == '"' || static_cast<unsigned char>(c) < ' ' ? ' ' : c;
   Log& to = log();
   const std::lock_guard lock(to.mutex);
-  emit(to, fmt::format("hoist: device=\"{}\" kernels={}\n", quoted, tensor_kernels ? "tensor" : "portable"));
+  to.summary.devices.insert(quoted);
+  if (settings().log != LogMode::json) emit(to, fmt::format("hoist: device=\"{}\" kernels={}\n", quoted, kernels));
 }
 
 }  // namespace hoist::dispatch

@@ -1,6 +1,7 @@
 // HOIST_LOG: a line for each call, or a table at exit.
 #pragma once
 
+#include <chrono>
 #include <span>
 #include <string_view>
 
@@ -14,13 +15,12 @@ struct NamedSize {
 };
 
 struct LogEntry {
-  const char* routine;  // a literal
   bool cblas;
   std::span<const NamedSize> sizes;
-  double seconds;
+  std::chrono::nanoseconds time;
 };
 
 void log_call(const Call& call, const LogEntry& entry);
-void log_device(std::string_view name, bool tensor_kernels);
+void log_device(std::string_view name, std::string_view kernels);
 
 }  // namespace hoist::dispatch

@@ -4,14 +4,13 @@
 #include <sys/auxv.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <cstdlib>
 
-#include "dispatch/guest.hpp"
-#include "fallback/once.hpp"
-#include "fallback/spelling.hpp"
-#include "fallback/warning.hpp"
+#include "base/once.hpp"
+#include "base/quantity.hpp"
+#include "base/spelling.hpp"
+#include "base/warning.hpp"
+#include "dispatch/startup/process.hpp"
 
 namespace hoist::dispatch {
 namespace {
@@ -22,48 +21,24 @@ std::string_view variable(const char* name) {
   return value != nullptr ? trimmed(value) : "";
 }
 
-// A number that is not negative, and the text after it. Unlike strtod, this ignores the application's locale.
-struct Quantity {
-  double value;
-  std::string_view unit;
-};
-
-std::optional<Quantity> quantity(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || !std::isfinite(value) || value < 0 || value > 1e18) return std::nullopt;
-  return Quantity{value, trimmed({end, text.end()})};
-}
-
 std::optional<Index> whole_number(std::string_view text, Index least, Index most) {
-  const auto number = quantity(text);
-  if (!number || !number->unit.empty() || number->value != std::floor(number->value)) return std::nullopt;
-  const auto value = static_cast<Index>(number->value);
-  return value >= least && value <= most ? std::optional(value) : std::nullopt;
+  const auto count = parse_count(text);
+  return count >= least && count <= most ? count : std::nullopt;
 }
 
 std::optional<Index> byte_count(std::string_view text) {
-  const auto size = quantity(text);
-  if (!size) return std::nullopt;
-  std::string_view unit = size->unit;
-  double bytes = size->value;
-  if (const auto power = std::string_view("kmgt").find(unit.substr(0, 1)); !unit.empty() && power < 4) {
-    bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
-    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
-  }
-  if ((!unit.empty() && unit != "b") || bytes < 64 << 10) return std::nullopt;
-  return static_cast<Index>(std::min(bytes, 1e18));
+  const auto bytes = parse_bytes(text);
+  return bytes >= 64 << 10 ? bytes : std::nullopt;
 }
 
 std::optional<double> seconds(std::string_view text) {
-  const auto time = quantity(text);
-  if (!time || time->value <= 0 || (!time->unit.empty() && time->unit != "s")) return std::nullopt;
-  return std::min(time->value, 1e6);
+  const auto time = parse_seconds(text);
+  return time > 0 ? std::optional(std::min(*time, 1e6)) : std::nullopt;
 }
 
 std::optional<LogMode> log_mode(std::string_view text) {
   if (text == "summary") return LogMode::summary;
+  if (text == "json") return LogMode::json;
   if (text == "calls") return LogMode::calls;
   if (text == "none" || text == "off" || text == "silent" || text == "0") return LogMode::silent;
   return std::nullopt;
@@ -93,7 +68,7 @@ void read_local_rank(Settings& settings) {
                                               {"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"}}) {
     const auto rank = whole_number(variable(rank_name), 0, 1 << 20);
     if (!rank) continue;
-    const auto count = quantity(variable(count_name));  // Slurm writes "4(x2),3", most tasks first
+    const auto count = parse_quantity(variable(count_name));  // Slurm writes "4(x2),3", most tasks first
     settings.local_rank = *rank;
     settings.local_ranks = std::max(*rank + 1, count ? static_cast<Index>(count->value) : 1);
     return;
@@ -106,11 +81,13 @@ Settings read_settings() {
   // A driver would load whatever the environment names, with this program's privileges.
   if (getauxval(AT_SECURE) != 0) settings.device = "none";
   if (!variable("HOIST_DEVICE").empty()) settings.device = lower_case(variable("HOIST_DEVICE"));
-  settings.log_file = variable("HOIST_LOG_FILE");
+  if (settings.device == "gpu") settings.device = "auto";
+  if (settings.device == "off") settings.device = "none";
+  if (lower_case(variable("HOIST_LOG_FILE")) != "auto") settings.log_file = variable("HOIST_LOG_FILE");
   read(
       "HOIST_THRESHOLD", settings.threshold, [](auto text) { return whole_number(text, 0, Index{1} << 59); },
       "a whole number, 0 or more");
-  read("HOIST_LOG", settings.log, log_mode, "summary or calls");
+  read("HOIST_LOG", settings.log, log_mode, "summary, json or calls");
   read("HOIST_DEVICE_MEMORY", settings.device_memory, byte_count, "a size such as 512M or 8GiB, at least 64K");
   read(
       "HOIST_THREADS", settings.threads, [](auto text) { return whole_number(text, 1, 256); },

@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
-#include "fallback/precision.hpp"
+#include "base/precision.hpp"
 
 namespace hoist::dispatch {
 
-enum class LogMode : std::uint8_t { silent, summary, calls };
+enum class LogMode : std::uint8_t { silent, summary, json, calls };
 
 struct Settings {
   std::string device = "auto";  // in lower case

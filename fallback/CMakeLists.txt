@@ -1,2 +1,3 @@
-add_library(hoist_fallback STATIC imports.cpp library.cpp loaded_files.cpp warning.cpp)
-target_link_libraries(hoist_fallback PUBLIC fmt::fmt-header-only ${CMAKE_DL_LIBS})
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(hoist_fallback STATIC ${sources})
+target_link_libraries(hoist_fallback PUBLIC hoist_base ${CMAKE_DL_LIBS})

@@ -2,134 +2,149 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <bit>
-#include <functional>
-#include <tuple>
+#include <cstring>
 
-#include "fallback/imports.hpp"
-#include "fallback/loaded_files.hpp"
-#include "fallback/warning.hpp"
-
-// The linker marks the beginning of this file and the end of its code.
-extern "C" __attribute__((visibility("hidden"))) const char __ehdr_start, __etext;
+#include "base/shared_list.hpp"
+#include "base/warning.hpp"
 
 namespace hoist::fallback {
 namespace {
 
-// Stands in for a routine that no library has. A caller that takes a result gets NaN, as a double or as a float.
-double missing_routine() { return std::bit_cast<double>(~std::uint64_t{0}); }
+// Names are not made on the heap, since a call may have to be finished after memory has run out.
+using Name = std::array<char, 64>;
 
-// Every name that is bound asks this, and dladdr() would search all of OpenBLAS's symbols each time.
-bool is_ours(const void* function) {
-  return std::less<const void*>{}(&__ehdr_start, function) && std::less<const void*>{}(function, &__etext);
+template <class... Parts>
+Name joined(const Parts&... parts) {
+  Name name{};
+  char* end = name.data();
+  ((end = fmt::format_to_n(end, &name.back() - end, "{}", parts).out), ...);
+  return name;
 }
 
-// This length is 1 to a library with 32-bit integers and negative to one with 64.
-bool takes_wide_integers(void* isamax) {
-  if (isamax == nullptr || is_ours(isamax)) return false;
-  const std::int64_t length = 1 - (std::int64_t{1} << 32);
-  const std::int64_t increment = 1;
-  const float entry = 1;
-  return reinterpret_cast<int (*)(const void*, const void*, const void*)>(isamax)(&length, &entry, &increment) == 0;
-}
+// The functions that get and set the number of threads, in each library that has any.
+constexpr std::array thread_controls{std::pair{"openblas_get_num_threads", "openblas_set_num_threads"},
+                                     std::pair{"MKL_Get_Max_Threads", "MKL_Set_Num_Threads"},
+                                     std::pair{"flexiblas_get_num_threads", "flexiblas_set_num_threads"},
+                                     std::pair{"bli_thread_get_num_threads", "bli_thread_set_num_threads"}};
 
-// The BLAS that the application would have called without Hoist, if that takes 64-bit integers.
-void* applications_wide_blas() {
-  const std::string next = file_of(dlsym(RTLD_NEXT, "isamax_"));  // empty if a plug-in has loaded it for itself
-  for (const std::string& file : next.empty() ? loaded_files() : std::vector{next}) {
-    // Only likely files are asked: a forwarder with nothing behind it, as in Julia, would complain.
-    if (file.find("64", file.rfind('/') + 1) == std::string::npos) continue;
-    void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (handle == nullptr) continue;
-    if (takes_wide_integers(dlsym(handle, "isamax_"))) return handle;
-    dlclose(handle);
-  }
-  return nullptr;
-}
+// By its SONAME, so that a copy which the program has loaded is shared.
+const char* openblas_soname(bool wide) { return wide ? "libopenblas64.so.0" : "libopenblas.so.0"; }
 
 }  // namespace
 
-Library Library::system(const char* soname, const char* package, bool wide) {
-  Library library;
-  if (!wide) library.handle_ = applications_wide_blas();
-  // By SONAME, so that a copy which the application has loaded is shared: two builds in one process crash.
-  if (!library.loaded()) library = from_file(soname, Naming::plain, wide);
-  if (!library.loaded()) warn(fmt::format("cannot load OpenBLAS ({}); install the package {}", dlerror(), package));
-  library.foreign_ = !wide && takes_wide_integers(library.own_symbol("isamax_"));
-  return library;
-}
-
-Library Library::from_file(const std::string& file, Naming naming, bool wide) {
-  Library library;
-  library.naming_ = naming;
-  library.wide_ = wide;
-  library.handle_ = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  return library;
-}
-
-Library Library::bundled(Naming naming) {
-  Library library;
-  library.naming_ = naming;
-  library.wide_ = naming == Naming::scipy64;
-  // A wheel's library has a hash in its name, so it is known by what it exports.
-  const std::string landmark = library.decorated("ilaenv_");
-  for (const std::string& file : loaded_files()) {
-    void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (handle == nullptr) continue;
-    if (dlsym(handle, landmark.c_str()) != nullptr) {
-      library.handle_ = handle;
-      break;
-    }
-    dlclose(handle);
+void* openblas_function(const char* name, bool wide) {
+  void* handle = dlopen(openblas_soname(wide), RTLD_LAZY | RTLD_LOCAL);
+  if (void* function = handle != nullptr ? dlsym(handle, name) : nullptr) return function;
+  if (handle != nullptr) {
+    warn("no CPU library has ", name);
+  } else {
+    warn(fmt::format("cannot load OpenBLAS for {} ({}); install the package {}", name, dlerror(),
+                     wide ? "libopenblas64-0" : "libopenblas0"));
   }
+  _exit(127);  // as the loader does for a name that it cannot find
+}
+
+Library::Library(const LoadedObject& object, Naming naming) : begin_(object.begin), naming_(naming) {
+  std::strncpy(file_.data(), object.file(), file_.size() - 1);
+}
+
+bool Library::is(const LoadedObject& object) const {
+  return object.begin == begin_ && std::strcmp(object.file(), file_.data()) == 0;
+}
+
+bool Library::is_loaded() const { return is(object_at(std::bit_cast<const void*>(begin_))); }
+
+const Library* Library::holding(const void* function, Naming naming) {
+  static constinit SharedList<Library> known;
+  const LoadedObject object = object_at(function);
+  const Library* library =
+      known.find_or_add([&](const Library& each) { return each.naming_ == naming && each.is(object); }, object, naming);
+  if (library != nullptr) library->probed_ = false;  // it may have been loaded anew, and its dependencies elsewhere
   return library;
 }
 
-std::string Library::decorated(std::string_view name) const { return fmt::format("{}{}{}", prefix(), name, suffix()); }
-
-void* Library::symbol(const char* name) const {
-  void* address = loaded() ? dlsym(handle_, name) : nullptr;
-  if (address == nullptr) address = dlsym(RTLD_NEXT, name);  // the application's own BLAS may have it
-  if (address != nullptr && !is_ours(address)) return address;
-  warn(fmt::format("no CPU library has {}, so calls to it compute nothing", name));
-  return reinterpret_cast<void*>(&missing_routine);
+const Library* Library::open(const std::string& file, Naming naming) {
+  const auto* map = static_cast<const link_map*>(dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL));
+  return map != nullptr ? holding(map->l_ld, naming) : nullptr;
 }
 
-void Library::bypass_trampoline(const char* name, void* target) const {
-  if (loaded() && is_ours(dlsym(RTLD_DEFAULT, name))) redirect_import(handle_, name, target);
+const Library* Library::openblas(bool wide) { return open(openblas_soname(wide), Naming::plain); }
+
+void* Library::find(std::string_view name) const {
+  const Name spelled = joined(naming_ == Naming::plain ? "" : "scipy_", name, naming_ == Naming::scipy64 ? "64_" : "");
+  const Handle handle(file_.data());
+  if (void* function = handle.find(spelled.data())) return function;
+  // A profiler, or a LAPACK that names no BLAS as its dependency, relies on the program's.
+  const bool has_own_blas =
+      naming_ != Naming::plain || handle.find("idamax_") != nullptr || handle.find("isamax_") != nullptr;
+  return has_own_blas ? nullptr : find_next(spelled.data());
 }
 
 void Library::call(Precision precision, std::string_view routine, std::initializer_list<Argument> arguments) const {
-  std::array<char, 32> name{};  // not on the heap: this may be finishing a call after memory has run out
-  fmt::format_to_n(name.data(), name.size() - 1, "{}{}{}_{}", prefix(), letter_of(precision), routine, suffix());
-  void* function = symbol(name.data());
-  // The words after the arguments are the hidden lengths of the flags, all 1. A routine ignores those it does not take.
-  std::array<std::uintptr_t, 28> words{};
-  words.fill(1);
-  std::size_t next = 0;
-  for (const Argument& argument : arguments) words.at(next++) = reinterpret_cast<std::uintptr_t>(argument.address());
-  std::apply([&](auto... word) { reinterpret_cast<void (*)(decltype(word)...)>(function)(word...); }, words);
+  const Name name = joined(letter_of(precision), routine, '_');
+  void* function = find(name.data());
+  RawArguments(arguments).call(function != nullptr ? function : openblas_function(name.data(), wide()));
 }
 
-void* Library::own_symbol(std::string_view name) const {
-  return loaded() ? dlsym(handle_, decorated(name).c_str()) : nullptr;
+// This length is 1 to a library with 32-bit integers, and negative to one with 64.
+bool Library::takes_wide_integers() const {
+  if (naming_ != Naming::plain) return naming_ == Naming::scipy64;
+  const std::int64_t length = 1 - (std::int64_t{1} << 32);
+  const std::int64_t increment = 1;
+  const double entry = 1;
+  for (const char* name : {"idamax_", "isamax_"}) {
+    using Search = int (*)(const void*, const void*, const void*);
+    if (void* function = find(name)) return reinterpret_cast<Search>(function)(&length, &entry, &increment) == 0;
+  }
+  // LAPACK's version fills as much of these as its integers do.
+  std::array<std::int64_t, 3> version{-1, -1, -1};
+  using Version = void (*)(void*, void*, void*);
+  if (void* function = find("ilaver_")) reinterpret_cast<Version>(function)(&version[0], &version[1], &version[2]);
+  return version[0] >= 0;
+}
+
+// Threads that probe at once store the same values.
+Library::Traits Library::traits() const {
+  if (!probed_) {
+    wide_ = takes_wide_integers();
+    for (const auto& [get, set] : thread_controls) {
+      void* function = find(get);
+      if (function == nullptr) continue;
+      get_threads_ = function;
+      set_threads_ = find(set);
+      break;
+    }
+    probed_ = true;
+  }
+  return {wide_, get_threads_, set_threads_};
 }
 
 int Library::threads() const {
-  void* function = own_symbol("openblas_get_num_threads");
-  return function != nullptr ? reinterpret_cast<int (*)()>(function)() : 1;
+  void* function = traits().get_threads;
+  return function != nullptr ? std::max(reinterpret_cast<int (*)()>(function)(), 1) : 1;
 }
 
 void Library::set_threads(int count) const {
-  if (void* function = own_symbol("openblas_set_num_threads")) reinterpret_cast<void (*)(int)>(function)(count);
+  if (void* function = traits().set_threads) reinterpret_cast<void (*)(Index)>(function)(count);
 }
 
-std::string Library::file() const { return file_of(own_symbol("isamax_")); }
+// MKL's layers cannot be loaded one at a time. Its libmkl_rt, which lies beside them, loads them all.
+std::string Library::file() const {
+  std::string path = file_.data();
+  const std::size_t name = path.rfind('/') + 1;
+  if (path.substr(name).starts_with("libmkl_")) path.replace(name, path.find('.', name) - name, "libmkl_rt");
+  return path;
+}
 
 std::string Library::build() const {
-  void* function = own_symbol("openblas_get_config");
-  return function != nullptr ? reinterpret_cast<const char* (*)()>(function)() : file();
+  if (void* function = find("openblas_get_config")) return reinterpret_cast<const char* (*)()>(function)();
+  struct stat status {};
+  stat(file_.data(), &status);
+  return fmt::format("{}, {} bytes", file_.data(), status.st_size);
 }
 
 }  // namespace hoist::fallback

@@ -1,96 +1,73 @@
-// The CPU libraries that calls are forwarded to, and typed calls into them.
+// The CPU libraries that calls are forwarded to, and calls into them.
 #pragma once
 
-#include <array>
-#include <cstddef>
+#include <atomic>
+#include <climits>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 
-#include "fallback/precision.hpp"
+#include "fallback/fortran_call.hpp"
+#include "fallback/loaded_objects.hpp"
 
 namespace hoist::fallback {
 
-// An array of the caller's integers, which are 32 or 64 bits wide.
-struct Integers {
-  void* data = nullptr;
-  bool wide = false;
-
-  Index operator[](Index i) const {
-    std::int64_t large = 0;
-    std::int32_t small = 0;
-    if (wide) return std::memcpy(&large, at(i), sizeof large), large;
-    return std::memcpy(&small, at(i), sizeof small), small;
-  }
-  void set(Index i, Index value) const { std::memcpy(at(i), &value, wide ? 8 : 4); }  // little-endian
-  Integers from(Index i) const { return {at(i), wide}; }
-
- private:
-  void* at(Index i) const { return static_cast<std::byte*>(data) + i * (wide ? 8 : 4); }
-};
-
-// One argument of a Fortran routine, which takes everything by address.
-class Argument {
- public:
-  Argument(char flag) : value_{flag} {}
-  Argument(Index integer) : value_{integer} {}  // little-endian, so it reads the same at either width
-  Argument(int integer) : value_{integer} {}
-  Argument(const void* array) : array_(array) {}
-  Argument(Precision precision, Scalar value) { store_scalar(precision, value, value_.data()); }
-
-  const void* address() const { return array_ != nullptr ? array_ : value_.data(); }
-
- private:
-  std::array<Index, 2> value_{};
-  const void* array_ = nullptr;
-};
-
-// Who calls: the plain names, or the prefixed ones of the OpenBLAS in SciPy's or NumPy's wheel.
+// How a library spells its exports: plainly, or with the affixes of the OpenBLAS in SciPy's or NumPy's wheel.
 enum class Naming : std::uint8_t { plain, scipy, scipy64 };
-inline constexpr int naming_count = 3;
 
+// A function of the system's OpenBLAS, which serves programs that bring no library of their own. That is loaded if need
+// be. If it or the function is missing, nothing can compute the call, and this ends the process with a message.
+void* openblas_function(const char* name, bool wide);
+
+// A file that defines BLAS or LAPACK functions, together with its dependencies. These objects are never destroyed.
+// They do not keep the file loaded: whoever calls it does.
 class Library {
  public:
-  // The OpenBLAS with this SONAME, loaded if need be. `package` is named in the message if it is missing.
-  static Library system(const char* soname, const char* package, bool wide);
-  // The OpenBLAS that a wheel has already loaded.
-  static Library bundled(Naming naming);
-  static Library from_file(const std::string& file, Naming naming, bool wide);
+  Library(const LoadedObject& object, Naming naming);
 
-  bool loaded() const { return handle_ != nullptr; }
-  bool wide() const { return wide_; }
+  // Null only if the host is out of memory.
+  static const Library* holding(const void* function, Naming naming);
+  // These load the library, and give null if they cannot.
+  static const Library* open(const std::string& file, Naming naming);
+  static const Library* openblas(bool wide);
+
+  bool is_loaded() const;
   Naming naming() const { return naming_; }
-  // The application's own BLAS, whose integers are wider than Hoist's. It must get every call.
-  bool foreign() const { return foreign_; }
+  // Whether its integers have 64 bits. Asking starts the library, so this must wait until the program calls it.
+  bool wide() const { return traits().wide; }
+  // The file to load in another process.
   std::string file() const;
-  // The version, and the processor that its kernels are for.
+  // What tells it from libraries of another speed.
   std::string build() const;
 
-  bool has(std::string_view name) const { return own_symbol(name) != nullptr; }
-  // The address of an exported name. If there is none, says so and gives a function that does nothing.
-  void* symbol(const char* name) const;
-
-  // Where this library's own calls of `name` would pass through Hoist's trampoline, sends them straight to its target.
-  // A small LAPACK call makes hundreds of them.
-  void bypass_trampoline(const char* name, void* target) const;
-
-  // Calls a Fortran routine, named without its precision: call(Precision::d, "gemm", {...}).
+  // By its plain name, such as "dgemm_". Null if it has none.
+  void* find(std::string_view name) const;
+  // Calls a Fortran routine, named without its precision: call(Precision::d, "gemm", {...}). One that the library lacks
+  // is the system's OpenBLAS's.
   void call(Precision precision, std::string_view routine, std::initializer_list<Argument> arguments) const;
 
-  // The threads that this library computes with.
+  // The threads that it computes with.
   int threads() const;
   void set_threads(int count) const;
 
  private:
-  const char* prefix() const { return naming_ == Naming::plain ? "" : "scipy_"; }
-  const char* suffix() const { return naming_ == Naming::scipy64 ? "64_" : ""; }
-  std::string decorated(std::string_view name) const;
-  void* own_symbol(std::string_view name) const;
+  struct Traits {
+    bool wide;
+    void* get_threads;
+    void* set_threads;
+  };
 
-  void* handle_ = nullptr;
-  bool wide_ = false;
-  bool foreign_ = false;
-  Naming naming_ = Naming::plain;
+  bool is(const LoadedObject& object) const;
+  Traits traits() const;
+  bool takes_wide_integers() const;
+
+  std::array<char, PATH_MAX> file_{};
+  std::uintptr_t begin_;
+  Naming naming_;
+  mutable std::atomic<bool> probed_ = false;
+  mutable std::atomic<bool> wide_ = false;
+  mutable std::atomic<void*> get_threads_ = nullptr;
+  mutable std::atomic<void*> set_threads_ = nullptr;
 };
 
 }  // namespace hoist::fallback

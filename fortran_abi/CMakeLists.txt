@@ -1,14 +1,14 @@
 include(exports.cmake)
 
-add_library(hoist_entry_points OBJECT routines.cpp)
+add_library(hoist_entry_points OBJECT entry_point.cpp)
 target_link_libraries(hoist_entry_points PUBLIC hoist_dispatch)
 
 # A library with OpenBLAS's exports. Its C++ runtime is its own and hidden, so preloading it changes no application's.
-function(add_hoist_library name openblas soname package wide)
-  write_exports(${openblas} ${CMAKE_CURRENT_BINARY_DIR}/${name} ${ARGN})
+function(add_hoist_library name openblas wide)
+  write_exports(${openblas} ${CMAKE_CURRENT_BINARY_DIR}/${name})
   add_library(${name} SHARED binding.cpp trampolines.S)
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  target_compile_definitions(${name} PRIVATE OPENBLAS_SONAME="${soname}" OPENBLAS_PACKAGE="${package}" WIDE_INTEGERS=${wide})
+  target_compile_definitions(${name} PRIVATE WIDE_INTEGERS=${wide} WHEEL_NAMES=$<NOT:${wide}>)
   target_link_libraries(${name} PRIVATE hoist_entry_points)
   set(version_script ${CMAKE_CURRENT_BINARY_DIR}/${name}/exports.map)
   target_link_options(${name} PRIVATE -static-libstdc++ LINKER:--version-script=${version_script},-z,nodelete,-z,defs)
@@ -17,10 +17,10 @@ function(add_hoist_library name openblas soname package wide)
 endfunction()
 
 find_library(HOIST_OPENBLAS NAMES libopenblas.so.0 openblas REQUIRED DOC "The OpenBLAS whose exports Hoist repeats")
-add_hoist_library(hoist ${HOIST_OPENBLAS} libopenblas.so.0 libopenblas0 false WHEELS)
+add_hoist_library(hoist ${HOIST_OPENBLAS} 0)
 find_library(HOIST_OPENBLAS64 NAMES libopenblas64.so.0 DOC "OpenBLAS with 64-bit integers, for libhoist64")
 if(HOIST_OPENBLAS64)
-  add_hoist_library(hoist64 ${HOIST_OPENBLAS64} libopenblas64.so.0 libopenblas64-0 true)
+  add_hoist_library(hoist64 ${HOIST_OPENBLAS64} 1)
 endif()
 
 # The providers are empty: Hoist comes first among their dependencies, and OpenBLAS has whatever else is asked for.

@@ -1,39 +1,55 @@
-// Points a trampoline at its target: one of Hoist's entry points if the routine has a device form, else OpenBLAS.
+// Sends each caller of an exported name to the library that it would have reached without Hoist.
+//
+// One process can hold several such libraries, so an exported name has no single target. Its first call instead points
+// the import slots of every loaded object at that object's own targets, and later calls never come here. Only a caller
+// that holds the name's address elsewhere, as dlsym() gives it, comes each time.
 
-#include <atomic>
+#include <bit>
 #include <cerrno>
-#include <cmath>
 #include <string_view>
 
-#include "dispatch/router.hpp"
-#include "dispatch/settings.hpp"
-#include "fallback/once.hpp"
-#include "fallback/warning.hpp"
-#include "fortran_abi/routines.hpp"
+#include "base/shared_list.hpp"
+#include "fallback/imports.hpp"
+#include "fallback/scope.hpp"
+#include "fortran_abi/entry_point.hpp"
+#include "fortran_abi/limits.h"
 
 namespace hoist::abi {
 namespace {
 
-using fallback::Library;
-using fallback::Naming;
+using namespace fallback;
 
-// As trampolines.S lays it out; the name follows.
-struct Slot {
-  std::atomic<void*> target;
+struct Target {
+  void* function = nullptr;
+  const Library* library = nullptr;
+  const EntryPoint* entry_point = nullptr;  // if one stands before the function
 
-  const char* name() const { return reinterpret_cast<const char*>(this + 1); }
+  void* address() const { return entry_point != nullptr ? entry_point->address() : function; }
+  void* enter(Frame& frame) const { return entry_point != nullptr ? entry_point->enter(frame) : function; }
+  bool operator==(const Target&) const = default;
 };
 
-const Library& library_for(Naming naming) {
-  static constinit std::array<Once<Library>, fallback::naming_count> libraries;
-  return libraries.at(static_cast<std::size_t>(naming)).get([&] {
-    if (naming != Naming::plain) return Library::bundled(naming);
-    const Library system = Library::system(OPENBLAS_SONAME, OPENBLAS_PACKAGE, WIDE_INTEGERS);
-    if (system.foreign() && dispatch::settings().log != dispatch::LogMode::silent) {
-      warn("every call goes to " + system.file() + ", which takes 64-bit integers; libhoist64.so is for such programs");
-    }
-    return system;
-  });
+// Where the code in one range has been sent.
+struct Binding {
+  CodeRange caller;
+  Target target;
+};
+
+struct Export {
+  SharedList<Binding> of_importers;
+  SharedList<Binding> of_pointer_calls;
+  std::atomic<int> pointer_calls;
+};
+
+constinit std::array<Export, MOST_EXPORTS> exports;
+
+CodeRange trampolines() {
+  return {std::bit_cast<std::uintptr_t>(&hoist_exports[0]), std::bit_cast<std::uintptr_t>(&hoist_exports_end[0])};
+}
+
+void remember(SharedList<Binding>& list, CodeRange caller, const Target& target) {
+  list.find_or_add([&](const Binding& known) { return known.caller.begin == caller.begin && known.target == target; },
+                   caller, target);
 }
 
 bool strip_prefix(std::string_view& text, std::string_view prefix) {
@@ -48,39 +64,138 @@ bool strip_suffix(std::string_view& text, std::string_view suffix) {
   return found;
 }
 
-// False if the entry point would only ever forward.
-bool bind(const Entry& entry, const char* routine, const Library& cpu, void* forwarded) {
-  if (!cpu.loaded() || cpu.foreign()) return false;
-  const bool logged = dispatch::settings().log != dispatch::LogMode::silent;
-  const double volume = dispatch::smallest_volume(entry.level2);
-  entry.binding->set(routine, cpu, forwarded, logged ? -INFINITY : volume, logged);
-  return logged || !std::isinf(volume);
-}
-
-void* target_of(const char* symbol) {
-  std::string_view name = symbol;
+Target target_before(void* function, std::string_view name) {
   const Naming naming = !strip_prefix(name, "scipy_") ? Naming::plain
                         : strip_suffix(name, "64_")   ? Naming::scipy64
                                                       : Naming::scipy;
   const bool cblas = strip_prefix(name, "cblas_");
   strip_suffix(name, "_");
-  const Library& cpu = library_for(naming);
-  void* forwarded = cpu.symbol(symbol);
-
-  const auto [entry, routine] = find_entry(name, cblas, naming);
-  void* target = entry.function != nullptr && bind(entry, routine, cpu, forwarded) ? entry.function : forwarded;
-  cpu.bypass_trampoline(symbol, target);
+  Target target{function, Library::holding(function, naming)};
+  if (const auto routine = dispatch::find_routine(name); routine && target.library != nullptr) {
+    target.entry_point = EntryPoint::of(*routine, cblas, *target.library, function);
+  }
   return target;
+}
+
+// Programs look for OpenBLAS's controls to learn how to set the threads, and now find them whatever their BLAS is.
+const Library& programs_library() {
+  void* function = find_next("dgemm_");
+  return *Library::holding(function != nullptr ? function : openblas_function("dgemm_", WIDE_INTEGERS), Naming::plain);
+}
+int get_threads() { return programs_library().threads(); }
+void set_threads(int count) { programs_library().set_threads(count); }
+void set_threads_from_fortran(const int* count) { set_threads(*count); }
+
+// For a caller that has no library with this name.
+Target default_target(const char* name) {
+  const std::string_view text = name;
+  if (text.starts_with("openblas_get_num_threads")) return {reinterpret_cast<void*>(&get_threads)};
+  if (text == "openblas_set_num_threads") return {reinterpret_cast<void*>(&set_threads)};
+  if (text == "openblas_set_num_threads_") return {reinterpret_cast<void*>(&set_threads_from_fortran)};
+  return target_before(openblas_function(name, WIDE_INTEGERS), name);
+}
+
+// Finds out whose call this is while it redirects the slots: the caller's still holds the exported name.
+class Search {
+ public:
+  Search(std::size_t number, const LoadedObject& origin) : number_(number), origin_(origin) {}
+
+  void redirect(const Importer& importer) {
+    const LoadedObject& object = importer.object();
+    Scope scope(object.map);
+    importer.redirect([&](void* trampoline) -> void* {
+      const std::size_t number = (static_cast<const std::byte*>(trampoline) - hoist_exports) / trampoline_bytes;
+      const char* name = hoist_export_names[number];
+      void* function = scope.find(name);
+      if (function == nullptr && number != number_) return nullptr;  // loading OpenBLAS can wait for a call
+      const Target target = function != nullptr ? target_before(function, name) : default_target(name);
+      remember(exports.at(number).of_importers, {object.begin, object.end}, target);
+      if (number == number_) (object.map == origin_.map ? own_ : other_) = target;
+      return target.address();
+    });
+  }
+
+  // From a slot of the object to which the call returns, and from one of another, which may have jumped here.
+  const std::optional<Target>& own() const { return own_; }
+  const std::optional<Target>& other() const { return other_; }
+
+ private:
+  std::size_t number_;
+  LoadedObject origin_;
+  std::optional<Target> own_;
+  std::optional<Target> other_;
+};
+
+Search redirect_slots(std::size_t number, const LoadedObject& origin) {
+  static constinit std::atomic<std::uint64_t> loads_seen = 0;
+  const std::uint64_t loads = count_loads();
+  Search search(number, origin);
+  // Each lazy slot comes here once, and a pass over all objects for each would take long.
+  if (const auto importer = loads == loads_seen ? Importer::of(trampolines(), origin) : std::nullopt)
+    search.redirect(*importer);
+  if (search.own()) return search;
+  std::size_t place = 0;
+  while (const auto importer = Importer::next(trampolines(), place)) search.redirect(*importer);
+  loads_seen = loads;
+  return search;
+}
+
+// The latest target that is still loaded, of the importers that `matches` accepts.
+std::optional<Target> target_of_importer(std::size_t number, auto matches) {
+  const Binding* found = exports.at(number).of_importers.find([&](const Binding& each) {
+    return matches(each.caller) && each.target.library != nullptr && each.target.library->is_loaded();
+  });
+  return found != nullptr ? std::optional(found->target) : std::nullopt;
+}
+
+// The address came from dlsym(). A caller that never imported the name has no say: it may be a forwarder that defines
+// the name itself.
+Target target_of_pointer(std::size_t number) {
+  const char* name = hoist_export_names[number];
+  if (void* function = find_next(name)) return target_before(function, name);
+  const std::optional<Target> latest = target_of_importer(number, [](CodeRange) { return true; });
+  return latest ? *latest : default_target(name);
+}
+
+// A call from a thread that has lost the race for its slot looks like one through a pointer, so only a caller that
+// keeps coming is remembered. Both ends then stay loaded, or another plug-in could take the place of either.
+void remember_pointer_call(Export& exported, std::uintptr_t origin, const LoadedObject& object, const Target& target) {
+  constexpr int racing_threads = 32;
+  if (exported.pointer_calls < racing_threads && ++exported.pointer_calls < racing_threads) return;
+  for (const LoadedObject& end : {object, object_at(target.function)}) Handle(end.file()).keep_for_good();
+  constexpr std::uintptr_t span = 1 << 20;  // code that was made at run time lies in no object
+  const CodeRange around{origin & -span, (origin & -span) + span};
+  remember(exported.of_pointer_calls, object ? CodeRange{object.begin, object.end} : around, target);
+}
+
+__attribute__((noinline)) Target bind(std::size_t number, std::uintptr_t origin) {
+  const int callers_errno = errno;
+  const LoadedObject object = object_at(std::bit_cast<const void*>(origin));
+  const Search search = redirect_slots(number, object);
+  // Another thread may have redirected the caller's slot meanwhile, or the caller has copied the address from it.
+  std::optional<Target> target = search.own();
+  if (!target) target = target_of_importer(number, [&](CodeRange caller) { return caller.holds(origin); });
+  if (!target) target = search.other();
+  if (!target) target = target_of_pointer(number);
+  if (!search.own() && !search.other()) remember_pointer_call(exports.at(number), origin, object, *target);
+  errno = callers_errno;
+  return *target;
+}
+
+// An address in the code that made the call.
+std::uintptr_t origin_of(const Frame& frame) {
+  const std::uintptr_t callee = frame.callee();
+  const bool has_jumped = callee != 0 && !trampolines().holds(callee) && object_at(std::bit_cast<const void*>(callee));
+  return has_jumped ? callee : std::bit_cast<std::uintptr_t>(frame.return_address);
 }
 
 }  // namespace
 
-extern "C" void* hoist_bind(Slot* slot) {
-  const int callers_errno = errno;
-  void* target = target_of(slot->name());
-  slot->target.store(target, std::memory_order_release);
-  errno = callers_errno;
-  return target;
+extern "C" void* hoist_enter_export(Frame* frame, std::uint32_t number) {
+  const std::uintptr_t origin = origin_of(*frame);
+  const Binding* known =
+      exports[number].of_pointer_calls.find([&](const Binding& each) { return each.caller.holds(origin); });
+  return known != nullptr ? known->target.enter(*frame) : bind(number, origin).enter(*frame);
 }
 
 }  // namespace hoist::abi

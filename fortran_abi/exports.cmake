@@ -1,30 +1,15 @@
-# Writes symbols.inc and exports.map into `folder`: every BLAS, CBLAS and LAPACK function that `openblas` exports and,
-# with WHEELS, the names under which NumPy's and SciPy's wheels call the routines of routines.cpp.
+# Writes symbols.inc and exports.map into `folder`: every BLAS, CBLAS and LAPACK function that `openblas` exports, and
+# its control of the threads. trampolines.S adds the wheels' names from the catalogue.
 function(write_exports openblas folder)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${openblas} routines.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${openblas})
   execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${openblas} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCHALL " [TW] (cblas_[a-z0-9_]+|[a-z][a-z0-9_]*_)\n" names "${listing}")
   list(TRANSFORM names REPLACE " [TW] |\n" "")
   list(FILTER names EXCLUDE REGEX "^(xerbla_$|cblas_xerbla$|openblas_|goto|blas_thread)")
-
-  if("WHEELS" IN_LIST ARGN)
-    # The wheels' OpenBLAS calls these auxiliaries of its own with no prefix. Ours would lead it into a second OpenBLAS.
-    list(FILTER names EXCLUDE REGEX "^[sdcz](laqz[0-4]|roundup_lwork)_$")
-    file(STRINGS routines.cpp rows REGEX "^ +(blas|lapack)<")
-    foreach(row IN LISTS rows)
-      string(REGEX MATCHALL "\"[sdcz][a-z0-9]+\"" routines "${row}")
-      list(TRANSFORM routines REPLACE "\"" "")
-      foreach(routine IN LISTS routines)
-        list(APPEND names scipy_${routine}_ scipy_${routine}_64_)
-        if(row MATCHES "^ +blas<")
-          list(APPEND names scipy_cblas_${routine} scipy_cblas_${routine}64_)
-        endif()
-      endforeach()
-    endforeach()
-  endif()
+  list(APPEND names openblas_get_num_threads openblas_get_num_threads_ openblas_set_num_threads openblas_set_num_threads_)
 
   list(JOIN names "\ntrampoline " trampolines)
   list(JOIN names ";\n" globals)
   file(CONFIGURE OUTPUT ${folder}/symbols.inc CONTENT "trampoline ${trampolines}\n")
-  file(CONFIGURE OUTPUT ${folder}/exports.map CONTENT "{\nglobal:\n${globals};\nlocal: *;\n};\n")
+  file(CONFIGURE OUTPUT ${folder}/exports.map CONTENT "{\nglobal:\n${globals};\nscipy_*;\nlocal: *;\n};\n")
 endfunction()

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "fallback/precision.hpp"
+#include "base/precision.hpp"
 
 namespace cl {
 class Buffer;

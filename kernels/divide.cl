@@ -9,11 +9,13 @@
 // z comes from the first and last rows of the halves' right vectors. Those rows are carried along by themselves, so
 // the values need no vectors, and have the same bits with or without them.
 
+#include "bisection.cl"
 #include "matrix.cl"
 #include "secular.cl"
 
 // The columns of the table; gpu/spectral/divide_and_conquer.cpp knows their number. Indices are held as reals.
 enum {
+  REFINED,  // VALUE after the last merge, with the small ones found again
   // A row for each vector of the level.
   VALUE,
   FIRST,
@@ -94,7 +96,7 @@ KERNEL make_leaves(TREE, const __global Real* band) {
   FIELD(FIRST, i) = FIELD(LAST, i) = 1;
 }
 
-// After groups have failed to meet there may be NaNs, which must still get slots of their own.
+// After a grid barrier has timed out there may be NaNs, which must still get slots of their own.
 INLINE Real sort_key(TREE, int row) { return fmin(FIELD(VALUE, row), REAL_MAX); }
 
 // Of equal values the later comes first, so the second half's null vector leads.
@@ -291,6 +293,47 @@ KERNEL finish_merge(TREE, const long team) {
   FIELD(LAST, slot) = sums.y / sqrt(sums.z);
   FIELD(RIGHT_SCALE, slot) = 1 / sqrt(sums.z);
   FIELD(LEFT_SCALE, slot) = 1 / sqrt(sums.w);
+}
+
+// The first slot, after a null vector's, whose value is at least `bound`.
+INLINE int first_slot_from(TREE, Real bound) {
+  int begin = squared, end = size;
+  while (begin < end) {
+    const int middle = (begin + end) / 2;
+    if (value_in(PASS_TREE, middle) < bound) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
+// The merges leave every value with an error of a few roundings of the largest. Values below this share of it would so
+// lose digits that LAPACK's QR iteration and dqds keep.
+#define SMALL_SHARE ((Real)1 / 64)
+
+// Finds the small values again by bisection. The slots are sorted. The fewer the values, the larger the teams.
+KERNEL refine_values(TREE, const __global Real* band) {
+  __local Real4 shared[GROUP];
+  __local int busy_at;
+  const Real norm = fmax(-value_in(PASS_TREE, squared), value_in(PASS_TREE, size - 1));
+  const int begin = first_slot_from(PASS_TREE, -SMALL_SHARE * norm),
+            end = first_slot_from(PASS_TREE, SMALL_SHARE * norm);
+  for (int slot = get_global_id(0); slot < size; slot += get_global_size(0)) {
+    if (slot < begin || slot >= end) FIELD(REFINED, (int)FIELD(SOURCE, slot)) = value_in(PASS_TREE, slot);
+  }
+
+  int team = GROUP;
+  while (team > 1 && (long)team * (end - begin) > get_global_size(0)) team /= 2;
+  const int order = squared ? size - 1 : size;
+  const Tridiagonal t = {band, squared ? 2 * order : order, squared};
+  for (int first = begin + get_group_id(0) * (GROUP / team); first < end; first += get_global_size(0) / team) {
+    const int slot = min(first + item_id() / team, end - 1);
+    const Real value =
+        bisect(t, squared ? order + slot - 1 : slot, value_in(PASS_TREE, slot), norm, team, shared, &busy_at);
+    if (item_id() == (slot - first) * team) FIELD(REFINED, (int)FIELD(SOURCE, slot)) = value;
+  }
 }
 
 // Slots are read some at a time, to have many reads in flight.

@@ -5,16 +5,10 @@
 
 #include "scalar.cl"
 
-#if !TENSOR
-
 typedef Real Sum;
 #define ITEM_ROWS ITEM
 #define ITEM_COLS ITEM
 #define OLD_COLUMNS 2
-
-#define SLAB_K PACK_DEPTH
-#define LEFT_BYTES (TILE * SLAB_K * sizeof(Real))
-#define RIGHT_BYTES LEFT_BYTES
 
 #if IS_DOUBLE
 typedef double2 Vector;
@@ -65,7 +59,7 @@ INLINE void read_lanes(Sum values[ITEM], const __local Vector* from) {
 
 INLINE void inner_product(__local Stages* stages, uint* turn, const __global uchar* left, const __global uchar* right,
                           int slabs, int rows, int cols, Sum sum[ITEM][ITEM]) {
-  const int steps = slabs * (PACK_DEPTH / DEPTH);
+  const int steps = slabs * (SLAB_K / DEPTH);
   const __global Vector* next_left = (const __global Vector*)left + item_id();
   const __global Vector* next_right = (const __global Vector*)right + item_id();
   const bool fetches = STAGE_VECTORS >= GROUP || item_id() < STAGE_VECTORS;
@@ -98,4 +92,4 @@ INLINE void inner_product(__local Stages* stages, uint* turn, const __global uch
   }
 }
 
-#endif
+#include "gemm_tiles.cl"

@@ -6,17 +6,12 @@
 
 #include "scalar.cl"
 
-#if TENSOR
-
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double Sum;
 #define ITEM_ROWS 8
 #define ITEM_COLS 8
 #define OLD_COLUMNS 4
 
-#define SLAB_K PACK_DEPTH
-#define LEFT_BYTES (TILE * SLAB_K * 8)
-#define RIGHT_BYTES LEFT_BYTES
 #define STAGES 6
 #include "bulk_stages.cl"
 
@@ -75,4 +70,4 @@ INLINE void inner_product(__local Stages* stages, uint* turn, const __global uch
   *turn += slabs;
 }
 
-#endif
+#include "gemm_tiles.cl"

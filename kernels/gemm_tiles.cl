@@ -4,8 +4,7 @@
 // slab is TILE rows by SLAB_K of k, padded with zeros. A complex entry x + iy becomes the block (x -y; y x) on the
 // left and the column (x; y) on the right, so that their real product is the complex one with its parts interleaved.
 //
-// The includer names the kernels, and an inner product file provides
-//   SLAB_K, LEFT_BYTES, RIGHT_BYTES   the depth of a slab and its sizes
+// SLAB_K, and a slab's sizes LEFT_BYTES and RIGHT_BYTES, come from gpu/runtime/gemm_forms.hpp. The includer provides
 //   slab_place, put                   the (row, k) of each position in a slab, and how a number is stored there
 //   Stages, start_stages              its local memory
 //   inner_product                     which adds the product of two runs of slabs to a work-item's sums
@@ -28,11 +27,13 @@
 #define PASS_PACKED(p) p##_data, p##_first, p##_stride
 #define SLAB_AT(p, bytes, tile, slab) (p##_data + p##_first + ((tile)*p##_stride + (slab)) * (long)(bytes))
 
-// `put` may refuse a number. `pack` then sets the veto word, and the product is left to kernels that were enqueued
-// for that case and otherwise do nothing.
-enum { RUN_ALWAYS, RUN_UNLESS_VETOED, RUN_IF_VETOED };
-#define CONDITION __global float *veto, const long condition
-INLINE bool is_due(CONDITION) { return condition == RUN_ALWAYS || (*veto != 0) == (condition == RUN_IF_VETOED); }
+// `put` may refuse a number. `pack` then sets the range flag, and the product is left to kernels that were
+// enqueued for that case and otherwise do nothing.
+enum { RUN_ALWAYS, RUN_IF_IN_RANGE, RUN_IF_OUT_OF_RANGE };
+#define CONDITION __global float *range_flag, const long condition
+INLINE bool is_due(CONDITION) {
+  return condition == RUN_ALWAYS || (*range_flag != 0) == (condition == RUN_IF_OUT_OF_RANGE);
+}
 
 INLINE uint count_of(long size, int unit) { return (size + unit - 1) / unit; }
 
@@ -54,7 +55,7 @@ INLINE void read_slab(MATRIX(a), const bool is_left, long top, long left, T entr
 }
 
 // Returns whether the entries that this work-item packed are finite.
-INLINE bool pack_slab(MATRIX(a), PACKED(to), const bool is_left, uint index, __global float* veto) {
+INLINE bool pack_slab(MATRIX(a), PACKED(to), const bool is_left, uint index, __global float* range_flag) {
   const int tile_rows = is_left ? LEFT_ROWS : TILE;
   const uint slabs = count_of(a.cols, SLAB_DEPTH);
   const long tile = index / slabs;
@@ -78,25 +79,34 @@ INLINE bool pack_slab(MATRIX(a), PACKED(to), const bool is_left, uint index, __g
     held &= put(is_left, packed, e * GROUP + item_id(), odd_row == odd_k ? real_part(entries[e]) : imaginary);
     finite &= is_finite(entries[e]);
   }
-  if (!held) *veto = 1;
+  if (!held) *range_flag = 1;
   return finite;
 }
 
 #define PACK_PARAMETERS                                                                             \
   MATRIX(a), PACKED(left), const long left_slabs, MATRIX(b), PACKED(right), const long right_slabs, \
-      __global float *veto, CONTROL
-#define PASS_PACK PASS(a), PASS_PACKED(left), left_slabs, PASS(b), PASS_PACKED(right), right_slabs, veto, PASS_CONTROL
+      __global float *range_flag, CONTROL
+#define PASS_PACK \
+  PASS(a), PASS_PACKED(left), left_slabs, PASS(b), PASS_PACKED(right), right_slabs, range_flag, PASS_CONTROL
 
 // The first `left_slabs` are a's, and the others b's.
 INLINE void pack_either(uint slab, PACK_PARAMETERS) {
-  const bool finite = slab < left_slabs ? pack_slab(PASS(a), PASS_PACKED(left), true, slab, veto)
-                                        : pack_slab(PASS(b), PASS_PACKED(right), false, slab - left_slabs, veto);
+  const bool finite = slab < left_slabs ? pack_slab(PASS(a), PASS_PACKED(left), true, slab, range_flag)
+                                        : pack_slab(PASS(b), PASS_PACKED(right), false, slab - left_slabs, range_flag);
   // The zeros that fill one operand's triangle would turn an Inf or NaN of the other into NaNs where none belong.
-  if (!finite && (slab < left_slabs ? is_triangular(b) : is_triangular(a))) raise_alarm(PASS_CONTROL);
+  if (!finite && (slab < left_slabs ? is_triangular(b) : is_triangular(a))) abort_job(PASS_CONTROL);
 }
 
 // One work-group a slab. A loop would take more registers, and so leave fewer reads in flight.
-KERNEL PACK_KERNEL(PACK_PARAMETERS) { pack_either(get_group_id(0), PASS_PACK); }
+KERNEL pack(PACK_PARAMETERS) { pack_either(get_group_id(0), PASS_PACK); }
+
+#if IS_FALLBACK
+// This follows every product of another form, and seldom has work. So it has few groups, which are quick to dismiss.
+KERNEL pack_if_out_of_range(PACK_PARAMETERS) {
+  const uint slabs = *range_flag != 0 ? left_slabs + right_slabs : 0;
+  ROLLED for (uint slab = get_group_id(0); slab < slabs; slab += get_num_groups(0)) pack_either(slab, PASS_PACK);
+}
+#endif
 
 INLINE T sum_at(Sum sum[ITEM_ROWS][ITEM_COLS], int i, int j) {
   return make(sum[i * COMPONENTS][j], sum[i * COMPONENTS + COMPONENTS - 1][j]);
@@ -141,13 +151,14 @@ INLINE void prefetch_tile(MATRIX(c), long row, long col) {
 
 // C = alpha A B + beta C on the stored part of C. `a` and `b` are the views that were packed. The groups along the
 // first dimension share the tiles. Along the second they split k, each writing a C of its own, `split_stride` apart.
-KERNEL GEMM_KERNEL(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), const T beta, MATRIX(c),
-                   const long split_stride, CONDITION) {
+KERNEL gemm(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), const T beta, MATRIX(c),
+            const long split_stride, CONDITION) {
   __local Stages stages __attribute__((aligned(128)));
   start_stages(&stages);
   uint turn = 0;
 
-  const uint tile_rows = is_due(veto, condition) ? count_of(c.rows, LEFT_ROWS) : 0, tile_cols = count_of(c.cols, TILE);
+  const uint tile_rows = is_due(range_flag, condition) ? count_of(c.rows, LEFT_ROWS) : 0,
+             tile_cols = count_of(c.cols, TILE);
   const int split = get_group_id(1), share = count_of(count_of(a.cols, SLAB_DEPTH), get_num_groups(1));
   for (uint index = get_group_id(0); index < tile_rows * tile_cols; index += get_num_groups(0)) {
     const uint band = index / (BAND * tile_cols) * BAND, height = min((uint)BAND, tile_rows - band);

@@ -83,13 +83,13 @@ INLINE Claim best_in_group(Claim own, __local Claim contest[TEAMS]) {
 INLINE void fetch_pivot(STEPS, int step, __local Real parts[ROW_PARTS], __local uint* position) {
   if (item_id() >= max(ROW_PARTS, TEAM)) return;
   const int groups = get_num_groups(0);
-  Letter letters[BUNDLE];
+  Message messages[BUNDLE];
   Claim own = NO_CLAIM;
   uint sender = 0;
   for (int first = item_id() % TEAM; first < groups; first += BUNDLE * TEAM) {
-    receive(PASS_STEPS, step, first, TEAM, groups, (uint3)(0, 0, RETIRED), letters);
+    receive(PASS_STEPS, step, first, TEAM, groups, (uint3)(0, 0, RETIRED), messages);
     UNROLL for (int k = 0; k < BUNDLE; ++k) {
-      const Claim claim = {letters[k].x, letters[k].y, letters[k].z};
+      const Claim claim = {messages[k].x, messages[k].y, messages[k].z};
       if (beats(claim, own)) own = claim, sender = first + k * TEAM;
     }
   }
@@ -97,8 +97,8 @@ INLINE void fetch_pivot(STEPS, int step, __local Real parts[ROW_PARTS], __local 
   const int place = ROW_PLACE(team_max(own.position == best.position ? sender : 0)) + item_id();
   if (item_id() == 0) *position = best.position;
   if (item_id() >= ROW_PARTS) return;
-  receive(PASS_STEPS, step, place, 1, place + 1, 0, letters);
-  parts[item_id()] = real_in(letters[0]);
+  receive(PASS_STEPS, step, place, 1, place + 1, 0, messages);
+  parts[item_id()] = real_in(messages[0]);
 }
 
 // Factors a panel of at most LU_WIDTH columns, and no fewer rows, whose first row is row `base` of the matrix.
@@ -125,7 +125,7 @@ KERNEL lu_panel(MATRIX(a), const long base, __global int* pivots, __global uint*
     if (step > 0) fetch_pivot(PASS_STEPS, done, pivot_parts, &pivot_position);
     sync_local();
     const uint pivot = pivot_position;
-    if (step > 0 && get_global_id(0) == GROUP - 1) {  // clamped, since after an alarm a claim may be anything
+    if (step > 0 && get_global_id(0) == GROUP - 1) {  // clamped, since after a time-out a claim may be anything
       pivots[base + done] = (base + min((long)pivot, a.rows - 1) + 1) * (is_zero(pivot_row[0]) ? -1 : 1);
     }
 

@@ -36,7 +36,7 @@ INLINE Sum column_total(const __local Table* table, int col, bool squared) {
   return total(parts, SLICES, squared);
 }
 
-// A Sum travels as one letter for each of its parts. Row g of the mailbox has group g's Sum for each column, and the
+// A Sum travels as one message for each of its parts. Row g of the mailbox has group g's Sum for each column, and the
 // row after the last has the entries in the diagonal's row.
 INLINE int place_of(int row, int col) { return (row * QR_WIDTH + col) * COMPONENTS; }
 
@@ -51,13 +51,13 @@ INLINE Sum gather(STEPS, int step, int first_row, int col, __local T heads[QR_WI
   Sum parts[BUNDLE + 1];
   parts[BUNDLE] = NO_SUM;
   for (int row = first_row; row <= groups; row += BUNDLE * SLICES) {
-    Letter letters[COMPONENTS][BUNDLE];
+    Message messages[COMPONENTS][BUNDLE];
     UNROLL for (int part = 0; part < COMPONENTS; ++part) {
       receive(PASS_STEPS, step, place_of(row, col) + part, place_of(SLICES, 0), place_of(groups + 1, 0),
-              (uint3)(0, 0, -BIAS), letters[part]);
+              (uint3)(0, 0, -BIAS), messages[part]);
     }
     UNROLL for (int k = 0; k < BUNDLE; ++k) {
-      parts[k] = (Sum){make(real_in(letters[0][k]), real_in(letters[COMPONENTS - 1][k])), (int)letters[0][k].z};
+      parts[k] = (Sum){make(real_in(messages[0][k]), real_in(messages[COMPONENTS - 1][k])), (int)messages[0][k].z};
       if (row + k * SLICES == groups) heads[col] = parts[k].value, parts[k] = NO_SUM;
     }
     parts[BUNDLE] = total(parts, BUNDLE + 1, col == step);
@@ -92,7 +92,7 @@ KERNEL qr_panel(MATRIX(a), MATRIX(tau), MATRIX(s), STEPS) {
 
   for (int step = first_step; step <= last_step; ++step) {
     const int done = step - 1;
-    // Here a work-item reads for another column than its own, so that neighbours read neighbouring letters.
+    // Here a work-item reads for another column than its own, so that neighbours read neighbouring messages.
     const int read_col = item_id() % QR_WIDTH, read_slice = item_id() / QR_WIDTH;
     if (step > 0) enter(&all_sums, read_slice, read_col, gather(PASS_STEPS, done, read_slice, read_col, heads));
     sync_local();

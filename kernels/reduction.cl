@@ -1,7 +1,7 @@
 // A panel of the Householder reduction to tridiagonal form, if A is a triangle, or else to upper bidiagonal form.
 //
 // A itself waits for a GEMM after the panel; until then the matrix is A - P Q'. Each reflector takes two phases, and
-// the groups meet after each. `advance` finishes the reflector before it and brings its column x up to date, and
+// a grid barrier follows each. `advance` finishes the reflector before it and brings its column x up to date, and
 // `multiply_column` forms A x and Q' x. The norm of x is one of those products, so x is only scaled afterwards.
 //
 // The bidiagonal reduction takes A and A' in turn, with P and Q changing places; each reflector v adds a column w to
@@ -230,7 +230,8 @@ INLINE void multiply_column(const Layout a, Memory memory, Step s, Run own_run, 
 }
 
 // A is column-major and not wide. The vectors replace it as in LAPACK. `band` gets the diagonal and the entries beside
-// it in turn. A launch runs the phases from first to last: all of them if the groups can meet, and otherwise one.
+// it in turn. A launch runs the phases from first to last: all of them if the groups can wait for each other, and
+// otherwise one.
 KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX_OF(Real, band), MATRIX(factors), __global T* sums, __global T* dots,
                     __global T* heads, __global T* forms, const long slots, const long run_length,
                     const long matrix_groups, const long first_phase, const long last_phase, CONTROL) {
@@ -248,6 +249,6 @@ KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX_OF(Real, band), MATRIX(factor
       multiply_column(a, memory, step, run, slot, &exchange);
     }
     if (phase == last_phase) break;
-    meet(PASS_CONTROL);
+    grid_barrier(PASS_CONTROL);
   }
 }

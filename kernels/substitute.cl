@@ -83,17 +83,16 @@ KERNEL substitute(MATRIX(l), MATRIX(b)) {
   }
 }
 
-#define SLICES 8
-#define SLICE_ROWS (GROUP / SLICES)
+#define SLICE_ROWS (GROUP / ELIMINATION_SLICES)
 
 // B -= L X for so few columns that GEMM would spend its time on packing and padding. A work-group takes SLICE_ROWS rows
 // of one column, and its slices take turns along them, STEP entries at a time. L's width is a multiple of STEP.
 KERNEL eliminate(MATRIX(l), MATRIX(x), MATRIX(b)) {
-  __local T sums[SLICES][SLICE_ROWS];
+  __local T sums[ELIMINATION_SLICES][SLICE_ROWS];
   const int lane = item_id() % SLICE_ROWS, slice = item_id() / SLICE_ROWS;
   const long row = get_group_id(0) * SLICE_ROWS + lane, col = get_group_id(1);
   T sum = ZERO;
-  ROLLED for (long first = slice * STEP; first < l.cols && row < l.rows; first += SLICES * STEP) {
+  ROLLED for (long first = slice * STEP; first < l.cols && row < l.rows; first += ELIMINATION_SLICES * STEP) {
     UNROLL for (int k = 0; k < STEP; ++k) {
       sum = times_plus(load(PASS(l), row, first + k), load(PASS(x), first + k, col), sum);
     }
@@ -101,6 +100,6 @@ KERNEL eliminate(MATRIX(l), MATRIX(x), MATRIX(b)) {
   sums[slice][lane] = sum;
   sync_local();
   if (slice > 0 || row >= l.rows) return;
-  UNROLL for (int other = 1; other < SLICES; ++other) sum += sums[other][lane];
+  UNROLL for (int other = 1; other < ELIMINATION_SLICES; ++other) sum += sums[other][lane];
   store(PASS(b), row, col, load(PASS(b), row, col) - sum);
 }

@@ -4,7 +4,7 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(cmake ninja-build g++ binutils gfortran libopenblas-dev ocl-icd-opencl-dev opencl-clhpp-headers
-  libfmt-dev libcli11-dev nlohmann-json3-dev)
+  libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {

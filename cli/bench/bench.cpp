@@ -6,14 +6,17 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <numeric>
+#include <random>
 #include <set>
+#include <span>
 
+#include "base/text.hpp"
 #include "cli/bench/chart.hpp"
 #include "cli/bench/contender.hpp"
 #include "cli/json.hpp"
 #include "cli/system/progress.hpp"
-#include "cli/text.hpp"
-#include "cli/trials/selection.hpp"
+#include "trials/selection.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -94,6 +97,29 @@ void write_chart(const std::string& path, const std::vector<Row>& rows, const st
   }
 }
 
+bool is_short_and_on_the_cpu(const Outcome& ours) {
+  const std::string reason = ours.reason.str();
+  return (reason == "small" || reason == "slower" || ours.route.str() == "forwarded") && ours.seconds < 0.05;
+}
+
+// Such a call takes less time than its log does, and its time depends on which process ran before it.
+void time_in_shuffled_rounds(std::deque<Contender>& contenders, std::span<Row> rows) {
+  constexpr int rounds = 3;
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::random_device random;
+  for (int round = 0; round < rounds; ++round) {
+    std::ranges::shuffle(order, random);
+    for (const std::size_t i : order) {
+      Outcome& outcome = rows[i].outcome;
+      if (outcome.state != Outcome::measured) continue;
+      const Outcome again = contenders[i].run_again(rows[i]);
+      if (again.state == Outcome::measured && (round == 0 || again.seconds < outcome.seconds))
+        outcome.seconds = again.seconds;
+    }
+  }
+}
+
 }  // namespace
 
 Status bench(const BenchOptions& options) {
@@ -115,14 +141,17 @@ Status bench(const BenchOptions& options) {
   Table table(cases, contenders);
   JsonList json;
   for (const Case& call : cases) {
-    const std::size_t ours = rows.size();
     for (Contender& contender : contenders) {
       show_progress(static_cast<double>(rows.size()) / static_cast<double>(cases.size() * contenders.size()),
                     fmt::format("{} {} on {}", call.label(), call.shape(), contender.name()));
-      Row& row = rows.emplace_back(contender.run(call));
-      const Outcome& reference = rows[ours].outcome;
-      if (!reference.device.str().empty()) device = reference.describe_device();
-      if (reference.seconds > 0) row.ratio = row.outcome.seconds / reference.seconds;
+      rows.push_back(contender.run(call));
+    }
+    const std::span<Row> latest = std::span(rows).last(contenders.size());
+    const Outcome& ours = latest.front().outcome;
+    if (is_short_and_on_the_cpu(ours)) time_in_shuffled_rounds(contenders, latest);
+    if (!ours.device.str().empty()) device = ours.describe_device();
+    for (Row& row : latest) {
+      if (ours.seconds > 0) row.ratio = row.outcome.seconds / ours.seconds;
       options.json ? json.print(to_json(row)) : table.print(row, device);
     }
     if (!options.plot.empty()) write_chart(options.plot, rows, device);

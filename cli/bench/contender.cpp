@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "cli/text.hpp"
+#include "base/text.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -61,13 +61,6 @@ Row Contender::run(const Case& call) {
   constexpr double clearly_slower = 1.3;  // Past the best tile, smaller ones only move more data.
   std::size_t index = largest_useful(call);
   Row best{call, name_, runners_[index].run(call), tiles_[index]};
-  // A short call takes less time than its log does, with a line for each time that OpenBLAS calls back.
-  const std::string reason = best.outcome.reason.str();
-  const bool is_short_driver = best.outcome.route.str() == "forwarded" && best.outcome.seconds < 0.05;
-  if (unlogged_ && (reason == "small" || reason == "slower" || is_short_driver)) {
-    const Outcome again = unlogged_->run(call);
-    if (again.state == Outcome::measured) best.outcome.seconds = again.seconds;
-  }
   while (index-- > 0 && best.outcome.state != Outcome::missing) {
     const Outcome outcome = runners_[index].run(call);
     if (outcome.is_wrong()) continue;
@@ -75,6 +68,10 @@ Row Contender::run(const Case& call) {
     if (outcome.seconds > clearly_slower * best.outcome.seconds) break;
   }
   return best;
+}
+
+Outcome Contender::run_again(const Row& row) {
+  return (unlogged_ ? *unlogged_ : runners_[std::ranges::find(tiles_, row.tile) - tiles_.begin()]).run(row.call);
 }
 
 }  // namespace hoist::cli

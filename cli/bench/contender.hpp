@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/trials/runner.hpp"
+#include "cli/runner.hpp"
 
 namespace hoist::cli {
 
@@ -29,6 +29,8 @@ class Contender {
   // Throws UsageError if the library cannot be loaded.
   void start(const Case& first) { runners_[largest_useful(first)].start(); }
   Row run(const Case& call);
+  // With the row's tile, and without Hoist's log.
+  Outcome run_again(const Row& row);
 
  private:
   std::size_t largest_useful(const Case& call) const;

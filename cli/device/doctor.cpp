@@ -5,18 +5,18 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "cli/json.hpp"
 #include "cli/system/paths.hpp"
 #include "cli/system/progress.hpp"
-#include "cli/text.hpp"
-#include "dispatch/cache.hpp"
+#include "dispatch/cache/cache.hpp"
 #include "dispatch/settings.hpp"
 
 namespace hoist::cli {
 namespace {
 
 std::string retry_advice(const dispatch::Failure& failure) {
-  return failure.timeout > 0
+  return failure.kind == dispatch::Failure::Kind::timeout
              ? "run `hoist doctor --retry`, with a larger HOIST_START_TIMEOUT if the driver is only slow"
              : "update the driver if you can, and run `hoist doctor --retry` to try again";
 }
@@ -24,7 +24,7 @@ std::string retry_advice(const dispatch::Failure& failure) {
 void explain_choice(Diagnosis& diagnosis) {
   const Machine& machine = diagnosis.machine;
   const std::string& wanted = machine.request.device;
-  const std::vector<gpu::DeviceInfo>& devices = machine.survey.devices;
+  const std::vector<gpu::DeviceInfo>& devices = machine.list.devices;
   if (machine.store) {
     const gpu::DeviceInfo& chosen = machine.store->device();
     diagnosis.chosen =
@@ -38,7 +38,7 @@ void explain_choice(Diagnosis& diagnosis) {
     if (const std::size_t equals = gpu::best_devices(devices, wanted).size(); equals > 1) {
       diagnosis.why += fmt::format(", and of {} equals the one for local rank {}", equals, machine.request.rank);
     }
-  } else if (const dispatch::Failure& failure = machine.survey.failure) {
+  } else if (const dispatch::Failure& failure = machine.list.failure) {
     diagnosis.why = "the devices could not be listed";
     diagnosis.faults.push_back(
         {failure.cause, "move the ICD file of the broken driver out of /etc/OpenCL/vendors, or reinstall that driver"});
@@ -66,27 +66,29 @@ void check_installation(Diagnosis& diagnosis) {
   }
 }
 
-void examine_units(Diagnosis& diagnosis, const DoctorOptions& options) {
+void examine_families(Diagnosis& diagnosis, const DoctorOptions& options) {
   const Machine& machine = diagnosis.machine;
   const std::size_t count = dispatch::families.size() * all_precisions.size();
-  std::vector<dispatch::Unit> wanted;
-  std::vector<dispatch::Unit> all;
+  std::vector<dispatch::TypedFamily> wanted;
+  std::vector<dispatch::TypedFamily> all;
   for (std::size_t index = 0; index < count; ++index) {
-    const dispatch::Unit unit{all_precisions.at(index % all_precisions.size()), index / all_precisions.size()};
-    all.push_back(unit);
-    if (options.measure || (unit == unit.base() && !is_complex(unit.precision))) wanted.push_back(unit);
+    const dispatch::TypedFamily family{all_precisions.at(index % all_precisions.size()),
+                                       dispatch::families.at(index / all_precisions.size()).id};
+    all.push_back(family);
+    if (options.measure || (family == family.base() && !is_complex(family.precision))) wanted.push_back(family);
   }
   try {
     for (std::size_t done = 0; done < wanted.size(); ++done) {
       show_progress(static_cast<double>(done) / static_cast<double>(wanted.size()), "examining " + wanted[done].name());
       machine.examine(wanted[done]);
+      if (machine.store->stall(dispatch::Stall::in_helper)) break;
     }
   } catch (const std::runtime_error& error) {
     diagnosis.faults.push_back({fmt::format("the device could not be examined: {}", error.what()),
                                 "remove that cause, and run `hoist doctor` again"});
   }
-  for (const dispatch::Unit unit : all) {
-    if (const auto report = machine.report(unit)) diagnosis.units.push_back(*report);
+  for (const dispatch::TypedFamily family : all) {
+    if (const auto report = machine.report(family)) diagnosis.families.push_back(*report);
   }
 }
 
@@ -100,15 +102,15 @@ void judge_device(Diagnosis& diagnosis) {
              : "the device has no subnormal numbers in single precision, so s and c routines stay on the CPU",
          "use the other precision, or choose another device with HOIST_DEVICE"});
   }
-  if (const dispatch::Failure failure = store.given_up()) {
-    return diagnosis.faults.push_back({"the device was given up: " + failure.cause, retry_advice(failure)});
+  if (const dispatch::Failure failure = diagnosis.machine.stall()) {
+    return diagnosis.faults.push_back({"the device was given up for now: " + failure.cause, retry_advice(failure)});
   }
-  for (const UnitReport& report : diagnosis.units) {
-    const std::string name = report.unit.name();
-    if (const dispatch::Failure& failure = report.verdict.failure) {
+  for (const FamilyReport& report : diagnosis.families) {
+    const std::string name = report.family.name();
+    if (const dispatch::Failure& failure = report.self_test.failure) {
       diagnosis.faults.push_back(
           {fmt::format("the {} routines were given up: {}", name, failure.cause), retry_advice(failure)});
-    } else if (const dispatch::Failure& first = report.verdict.passed_over) {
+    } else if (const dispatch::Failure& first = report.self_test.passed_over) {
       diagnosis.limits.push_back(
           {fmt::format("the {} routines use plainer kernels: {}", name, first.cause), retry_advice(first)});
     }
@@ -119,7 +121,7 @@ std::string describe_devices(const Diagnosis& diagnosis) {
   std::string text;
   std::string platform;
   Index index = 0;
-  for (const gpu::DeviceInfo& device : diagnosis.machine.survey.devices) {
+  for (const gpu::DeviceInfo& device : diagnosis.machine.list.devices) {
     if (device.platform != platform) text += fmt::format("Platform: {}\n", printable(platform = device.platform));
     text += fmt::format("  {}: {} ({}, {:.1f} GiB, {} compute units, driver {})\n", index++, printable(device.name),
                         device.is_gpu   ? "GPU"
@@ -131,23 +133,23 @@ std::string describe_devices(const Diagnosis& diagnosis) {
                      diagnosis.chosen ? fmt::format("device {}", *diagnosis.chosen) : "none", printable(diagnosis.why));
 }
 
-std::string describe_units(const Diagnosis& diagnosis) {
+std::string describe_families(const Diagnosis& diagnosis) {
   std::string kernels;
   std::string thresholds;
-  for (const auto& [unit, verdict, sizes] : diagnosis.units) {
+  for (const auto& [family, self_test, sizes] : diagnosis.families) {
     thresholds += describe(sizes);
-    if (unit != unit.base() || verdict.failure) continue;
-    kernels += fmt::format("  {}: {}{}; GEMM at {:.0f} GFLOP/s, bus at {:.1f} GB/s\n", letter_of(unit.precision),
-                           describe(verdict.tuning(unit.precision)),
-                           diagnosis.machine.store->tuned(unit.precision) ? " (tuned)" : "",
-                           verdict.speeds.gemm_flops / 1e9, verdict.speeds.bus_bytes / 1e9);
+    if (family != family.base() || self_test.failure) continue;
+    kernels += fmt::format("  {}: {}{}; GEMM at {:.0f} GFLOP/s, bus at {:.1f} GB/s\n", letter_of(family.precision),
+                           describe(self_test.tuning(family.precision)),
+                           diagnosis.machine.store->tuned(family.precision) ? " (tuned)" : "",
+                           self_test.speeds.gemm_flops / 1e9, self_test.speeds.bus_bytes / 1e9);
   }
   if (kernels.empty()) return "";
   std::string text = fmt::format(
       "\nKernels:\n{}\nThresholds (the size from which a square call goes to the device):\n{}", kernels, thresholds);
   if (const auto fixed = dispatch::settings().threshold)
     text += fmt::format("  HOIST_THRESHOLD={} overrides them.\n", *fixed);
-  if (diagnosis.units.size() < dispatch::families.size() * all_precisions.size()) {
+  if (diagnosis.families.size() < dispatch::families.size() * all_precisions.size()) {
     text += "  Other routines are measured at their first use, or by `hoist doctor --measure`.\n";
   }
   return text;
@@ -158,7 +160,7 @@ std::string describe_all(const Diagnosis& diagnosis) {
   std::string text = fmt::format(
       "hoist {}\nLibrary:  {}\nOpenBLAS: {}\nCache:    {}\n{}{}", HOIST_VERSION, printable(library_path()),
       cpu.file.empty() ? "none" : printable(fmt::format("{} ({}, {} threads)", cpu.file, cpu.build, cpu.threads)),
-      printable(dispatch::cache::folder()), describe_devices(diagnosis), describe_units(diagnosis));
+      printable(dispatch::cache::folder()), describe_devices(diagnosis), describe_families(diagnosis));
   for (const auto& [heading, list] : {std::pair{"Note", &diagnosis.limits}, {"Fault", &diagnosis.faults}}) {
     for (const Fault& fault : *list)
       text += fmt::format("\n{}: {}.\n  Fix: {}.\n", heading, printable(fault.problem), fault.fix);
@@ -169,13 +171,13 @@ std::string describe_all(const Diagnosis& diagnosis) {
 }  // namespace
 
 Status doctor(const DoctorOptions& options) {
-  dispatch::forget_survey();  // Programs with other environments are to look again too.
+  dispatch::forget_device_lists();  // Programs with other environments are to look again too.
   Diagnosis diagnosis;
   check_installation(diagnosis);
   explain_choice(diagnosis);
   if (const auto& store = diagnosis.machine.store) {
     if (options.retry) store->forget();
-    examine_units(diagnosis, options);
+    examine_families(diagnosis, options);
     judge_device(diagnosis);
   }
   print_now(options.json ? to_json(diagnosis) : describe_all(diagnosis));

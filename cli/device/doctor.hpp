@@ -16,7 +16,7 @@ struct Diagnosis {
   Machine machine;
   std::optional<Index> chosen;  // the index of the device
   std::string why;
-  std::vector<UnitReport> units;
+  std::vector<FamilyReport> families;
   std::vector<Fault> faults;
   std::vector<Fault> limits;  // what works as it should, but less well than it might
 };

@@ -6,13 +6,13 @@
 #include <array>
 #include <cstdlib>
 
-#include "cli/system/child.hpp"
-#include "dispatch/files.hpp"
+#include "base/child.hpp"
+#include "base/files.hpp"
 
 namespace hoist::cli {
 namespace {
 
-struct Driver {
+struct WatchedDevice {
   const char* vendor;
   const char* library;
   const char* folder;  // where it is installed if the loader does not find it by name
@@ -22,10 +22,10 @@ struct Driver {
 
 constexpr auto render_access = "that /dev/dri exists here, and that you are in the group render";
 constexpr std::array drivers{
-    Driver{"NVIDIA", "libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/", "nvidia.icd",
-           "nvidia-smi and CUDA_VISIBLE_DEVICES, and start a container with --gpus all"},
-    Driver{"AMD", "libamdocl64.so", "/opt/rocm/lib/", "amdocl64.icd", render_access},
-    Driver{"Intel", "libigdrcl.so", "/usr/lib/x86_64-linux-gnu/intel-opencl/", "intel.icd", render_access}};
+    WatchedDevice{"NVIDIA", "libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/", "nvidia.icd",
+                  "nvidia-smi and CUDA_VISIBLE_DEVICES, and start a container with --gpus all"},
+    WatchedDevice{"AMD", "libamdocl64.so", "/opt/rocm/lib/", "amdocl64.icd", render_access},
+    WatchedDevice{"Intel", "libigdrcl.so", "/usr/lib/x86_64-linux-gnu/intel-opencl/", "intel.icd", render_access}};
 
 // Loading a driver runs its code, so a child tries it.
 bool loads(const std::string& file) {
@@ -42,9 +42,9 @@ bool loads(const std::string& file) {
 std::string registrations() {
   const char* vendors = std::getenv("OCL_ICD_VENDORS");
   const std::string place = vendors != nullptr ? vendors : "/etc/OpenCL/vendors";
-  std::string text = place + '\n' + (place.ends_with(".icd") ? dispatch::read_file(place) : "");
-  for (const std::string& name : dispatch::sorted_names_in(place)) {
-    if (name.ends_with(".icd")) text += dispatch::read_file(fmt::format("{}/{}", place, name));
+  std::string text = place + '\n' + (place.ends_with(".icd") ? read_file(place) : "");
+  for (const std::string& name : sorted_names_in(place)) {
+    if (name.ends_with(".icd")) text += read_file(fmt::format("{}/{}", place, name));
   }
   return text;
 }
@@ -54,7 +54,7 @@ std::string registrations() {
 std::vector<Fault> explain_missing_gpu() {
   const std::string registered = registrations();
   std::vector<Fault> faults;
-  for (const Driver& driver : drivers) {
+  for (const WatchedDevice& driver : drivers) {
     std::string file = driver.library;
     if (!loads(file) && !loads(file.insert(0, driver.folder))) continue;
     if (registered.find(driver.library) != std::string::npos) {

@@ -1,42 +1,67 @@
 #include "cli/device/machine.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
-#include "cli/helper/examiner.hpp"
+#include <cmath>
+
+#include "cli/system/paths.hpp"
 #include "cli/system/progress.hpp"
-#include "dispatch/cost_model.hpp"
+#include "dispatch/routing/cost_model.hpp"
+#include "dispatch/startup/helper_process.hpp"
+#include "dispatch/startup/process.hpp"
 
 namespace hoist::cli {
 
-Machine::Machine()
-    : request(dispatch::current_request(fallback::Library::system("libopenblas.so.0", "libopenblas0", false))) {
+Machine::Machine() : request(dispatch::current_request(fallback::Library::openblas(false))) {
   request.timed = true;  // Thresholds are worth knowing even where HOIST_THRESHOLD overrides them.
   show_progress(0, "listing the devices");
-  helper::Examiner examiner(request);
-  survey = examiner.survey();
-  if (request.device != "none") store = examiner.store();
+  const dispatch::Failure failure = ask_helper(Task::list_devices).failure;
+  list = dispatch::stored_device_list(request).value_or(dispatch::DeviceList{failure});
+  if (const auto device = gpu::choose_device(list.devices, request.device, request.rank);
+      device && request.device != "none") {
+    store.emplace(*device, request);
+  }
 }
 
-void Machine::examine(dispatch::Unit unit) const {
-  if (const dispatch::Failure failure = helper::Examiner(request).prepare(unit))
+dispatch::SelfTestResult Machine::ask_helper(Task task, dispatch::TypedFamily family, const gpu::Tuning& tuning) const {
+  dispatch::Request asked = request;
+  asked.task = task;
+  asked.family = family;
+  asked.tuning = tuning;
+  asked.command = getpid();
+  dispatch::HelperProcess helper(library_path(""), asked, dispatch::environment(), true);
+  helper.wait(INFINITY, true);
+  return helper.answer();
+}
+
+void Machine::examine(dispatch::TypedFamily family) const {
+  if (const auto stored = store->self_test(family); stored && stored->passed_over) ask_helper(Task::upgrade, family);
+  if (const dispatch::Failure failure = ask_helper(Task::prepare, family).failure)
     throw std::runtime_error(failure.cause);
 }
 
-std::optional<UnitReport> Machine::report(dispatch::Unit unit) const {
-  const auto verdict = store ? store->verdict(unit) : std::nullopt;
-  if (!verdict) return std::nullopt;
-  UnitReport found{unit, *verdict};
-  if (const auto timings = store->timings(unit); timings && !verdict->failure) {
-    for (const dispatch::Ladder& ladder : timings->ladders) {
-      found.thresholds.push_back({ladder.routine, dispatch::threshold(*timings, ladder.routine)});
+dispatch::Failure Machine::stall() const {
+  const dispatch::Failure in_helper = store->stall(dispatch::Stall::in_helper);
+  return in_helper ? in_helper : store->stall(dispatch::Stall::in_program);
+}
+
+std::optional<FamilyReport> Machine::report(dispatch::TypedFamily family) const {
+  const auto self_test = store ? store->self_test(family) : std::nullopt;
+  if (!self_test) return std::nullopt;
+  FamilyReport found{family, *self_test};
+  if (const auto timings = store->timings(family, request.cpu); timings && !self_test->failure) {
+    for (const dispatch::RoutineTimings& timed : timings->routines) {
+      found.thresholds.push_back({timed.routine, dispatch::threshold(*timings, timed.routine)});
     }
   }
   return found;
 }
 
 std::string describe(const gpu::Tuning& tuning) {
-  const std::string gemm =
-      tuning.tensor ? "tensor" : fmt::format("portable, item {}, depth {}", tuning.gemm_item, tuning.gemm_depth);
+  const std::string gemm = tuning.gemm != gpu::GemmForm::portable
+                               ? std::string(traits_of(tuning.gemm).name)
+                               : fmt::format("portable, item {}, depth {}", tuning.gemm_item, tuning.gemm_depth);
   return fmt::format("{}, group {}, columns {}", gemm, tuning.group_size, tuning.vector_columns);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dispatch/store.hpp"
+#include "dispatch/cache/store.hpp"
 
 namespace hoist::cli {
 
@@ -15,23 +15,29 @@ struct Threshold {
 };
 
 // A family of routines in one precision that has been examined.
-struct UnitReport {
-  dispatch::Unit unit;
-  dispatch::Verdict verdict;
+struct FamilyReport {
+  dispatch::TypedFamily family;
+  dispatch::SelfTestResult self_test;
   std::vector<Threshold> thresholds;  // empty until it has been measured
 };
 
-// OpenCL only ever runs in child processes, so a driver that crashes or hangs cannot take the command with it.
+// OpenCL only ever runs in hoist-helper, so the command finds what a program would, and survives a driver that crashes.
 struct Machine {
+  using Task = dispatch::Request::Task;
+
   // Lists the devices afresh.
   Machine();
 
-  // Tests and measures a unit unless that is stored. Throws if it cannot be done or stored.
-  void examine(dispatch::Unit unit) const;
-  std::optional<UnitReport> report(dispatch::Unit unit) const;
+  dispatch::SelfTestResult ask_helper(Task task, dispatch::TypedFamily family = {},
+                                      const gpu::Tuning& tuning = {}) const;
+  // Tests and measures a family unless that is stored. Throws if it cannot be done or stored.
+  void examine(dispatch::TypedFamily family) const;
+  std::optional<FamilyReport> report(dispatch::TypedFamily family) const;
+  // Why no call waits for the device, if it has missed a deadline.
+  dispatch::Failure stall() const;
 
   dispatch::Request request;
-  dispatch::Survey survey;
+  dispatch::DeviceList list;
   std::optional<dispatch::Store> store;  // of the chosen device
 };
 

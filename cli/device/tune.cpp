@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
-#include "cli/helper/examiner.hpp"
+#include "base/clock.hpp"
+#include "base/text.hpp"
 #include "cli/json.hpp"
-#include "cli/system/clock.hpp"
 #include "cli/system/progress.hpp"
-#include "cli/text.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -31,7 +30,7 @@ const std::vector<Parameter>& parameters() {
 }
 
 // The work-group's size bears on both speeds, so GEMM must not gain at too great a cost to gemv and symv.
-bool gains(const dispatch::Verdict& challenger, const dispatch::Verdict& holder, double Speeds::*goal) {
+bool gains(const dispatch::SelfTestResult& challenger, const dispatch::SelfTestResult& holder, double Speeds::*goal) {
   constexpr double least_gain = 1.03;
   constexpr double least_kept = 0.7;
   if (challenger.failure || holder.failure) return !challenger.failure;
@@ -40,11 +39,11 @@ bool gains(const dispatch::Verdict& challenger, const dispatch::Verdict& holder,
 }
 
 std::string describe_attempt(const Attempt& attempt) {
-  const auto& [precision, tuning, result, verdict, thresholds] = attempt;
+  const auto& [precision, tuning, result, self_test, thresholds] = attempt;
   const std::string start = fmt::format("{}  {:<50}", letter_of(precision), describe(tuning));
-  if (verdict.failure) return fmt::format("{}skipped: {}\n", start, printable(verdict.failure.cause));
-  return fmt::format("{}{:>12.1f} {:>16.1f}  {}\n{}", start, verdict.speeds.gemm_flops / 1e9,
-                     verdict.speeds.vector_bytes / 1e9, result,
+  if (self_test.failure) return fmt::format("{}skipped: {}\n", start, printable(self_test.failure.cause));
+  return fmt::format("{}{:>12.1f} {:>16.1f}  {}\n{}", start, self_test.speeds.gemm_flops / 1e9,
+                     self_test.speeds.vector_bytes / 1e9, result,
                      thresholds.empty() ? "" : "Thresholds:\n" + describe(thresholds));
 }
 
@@ -89,19 +88,20 @@ class Search {
 
  private:
   // A new process for each, so that no candidate inherits a damaged driver.
-  dispatch::Verdict measure(const Tuning& tuning) {
+  dispatch::SelfTestResult measure(const Tuning& tuning) {
     const double start = session_.watch.seconds();
     show_progress(start / session_.options.seconds, fmt::format("{}: {}", letter_of(precision_), describe(tuning)));
-    dispatch::Verdict verdict = helper::Examiner(session_.machine.request).try_tuning(precision_, tuning);
-    if (!verdict.failure) last_seconds_ = session_.watch.seconds() - start;
-    return verdict;
+    dispatch::SelfTestResult self_test = session_.machine.ask_helper(Machine::Task::try_tuning, {precision_}, tuning);
+    if (!self_test.failure) last_seconds_ = session_.watch.seconds() - start;
+    return self_test;
   }
 
   // For one more candidate, and the thresholds after it.
   bool has_time() const { return session_.watch.seconds() + 2 * last_seconds_ < deadline_; }
 
   void vary(const Parameter& parameter) {
-    if (best_.tuning.tensor && parameter.goal == &Speeds::gemm_flops) return;  // That kernel has one shape.
+    if (best_.tuning.gemm != gpu::GemmForm::portable && parameter.goal == &Speeds::gemm_flops)
+      return;  // That kernel has one shape.
     for (const Index choice : parameter.choices) {
       Tuning candidate = best_.tuning;
       candidate.*parameter.value = choice;
@@ -113,13 +113,13 @@ class Search {
     if (std::ranges::count(tried_, tuning) > 0 || !misfit(store_.device(), precision_, tuning).empty()) return;
     tried_.push_back(tuning);
     Attempt attempt{precision_, tuning, "no gain", measure(tuning)};
-    bool wins = gains(attempt.verdict, best_.verdict, goal);
-    if (wins && !best_.verdict.failure) {
+    bool wins = gains(attempt.self_test, best_.self_test, goal);
+    if (wins && !best_.self_test.failure) {
       // A busy machine only ever slows a run, so the holder keeps its best speed and the challenger has to win twice.
-      double& held = best_.verdict.speeds.*goal;
+      double& held = best_.self_test.speeds.*goal;
       held = std::max(held, measure(best_.tuning).speeds.*goal);
-      attempt.verdict = measure(tuning);
-      wins = gains(attempt.verdict, best_.verdict, goal);
+      attempt.self_test = measure(tuning);
+      wins = gains(attempt.self_test, best_.self_test, goal);
     }
     if (wins) {
       attempt.result = "better";
@@ -131,19 +131,19 @@ class Search {
 
   // The library's own examination has the last word.
   bool finish() {
-    if (best_.verdict.failure) return false;
+    if (best_.self_test.failure) return false;
     store_.store_tuned(precision_, best_.tuning);
     show_progress(session_.watch.seconds() / session_.options.seconds, "measuring the thresholds");
     session_.machine.examine({precision_});
     const auto report = session_.machine.report({precision_});
     best_.result = "winner";
-    best_.verdict.failure = !report                   ? store_.given_up()
-                            : report->verdict.failure ? report->verdict.failure
-                                                      : report->verdict.passed_over;
-    if (best_.verdict.failure) store_.forget_tuned(precision_);
+    best_.self_test.failure = !report                     ? session_.machine.stall()
+                              : report->self_test.failure ? report->self_test.failure
+                                                          : report->self_test.passed_over;
+    if (best_.self_test.failure) store_.forget_tuned(precision_);
     if (report) best_.thresholds = report->thresholds;
     session_.report(best_);
-    return !best_.verdict.failure;
+    return !best_.self_test.failure;
   }
 
   Session& session_;
@@ -168,7 +168,7 @@ Status tune(const TuneOptions& options) {
     }
   }
   if (precisions.empty()) throw std::runtime_error("the device has none of these precisions; see `hoist doctor`");
-  if (const auto failure = store.given_up(); failure && !options.reset) {
+  if (const auto failure = session.machine.stall(); failure && !options.reset) {
     throw std::runtime_error("the device was given up (" + failure.cause + "); see `hoist doctor`");
   }
   if (!options.json) {

@@ -17,7 +17,7 @@ struct Attempt {
   Precision precision;
   gpu::Tuning tuning;
   std::string result;  // unless it failed: default, better, no gain, or at the end winner
-  dispatch::Verdict verdict;
+  dispatch::SelfTestResult self_test;
   std::vector<Threshold> thresholds;  // of the winner
 };
 

@@ -12,8 +12,14 @@ std::string library_path(const std::string& name) {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / name;
 }
 
-TemporaryFolder::TemporaryFolder() : path_(fs::absolute(fs::temp_directory_path()) / "hoist-XXXXXX") {
-  if (mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
+// Batch systems leave TMPDIR pointing at folders that are gone.
+TemporaryFolder::TemporaryFolder() {
+  const char* chosen = std::getenv("TMPDIR");
+  for (const char* parent : {chosen != nullptr && *chosen != '\0' ? chosen : "/tmp", "/tmp"}) {
+    path_ = fs::absolute(parent) / "hoist-XXXXXX";
+    if (mkdtemp(path_.data()) != nullptr) return;
+  }
+  throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -16,6 +16,14 @@ void combine(Stream& stream, Scalar alpha, const DeviceView& first, Index terms,
                 {alpha, first, terms, stride, beta, c});
 }
 
+void gather(Stream& stream, Scalar alpha, const DeviceView& a, cl::Buffer* rows, cl::Buffer* cols,
+            const DeviceView& c) {
+  if (c.by_rows) return gather(stream, alpha, a.transposed(), cols, rows, c.transposed());
+  stream.launch({"elementwise", "gather"}, c.precision, one_item_an_entry(stream, c),
+                {alpha, a, rows != nullptr, rows != nullptr ? rows : a.memory, cols != nullptr,
+                 cols != nullptr ? cols : a.memory, c});
+}
+
 void absolute(Stream& stream, const DeviceView& a, const DeviceView& c) {
   if (c.by_rows) return absolute(stream, a.transposed(), c.transposed());
   stream.launch({"elementwise", "absolute"}, c.precision, one_item_an_entry(stream, c), {a, c});

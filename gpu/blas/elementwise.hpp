@@ -20,6 +20,9 @@ inline void scale(Stream& stream, Scalar factor, const DeviceView& c) {
   if (factor != 1.0) combine(stream, 0, c, 0, 0, factor, c);
 }
 
+// C(i, j) = alpha A(rows[i], cols[j]). The indices have 32 bits, and a null buffer leaves them in order.
+void gather(Stream& stream, Scalar alpha, const DeviceView& a, cl::Buffer* rows, cl::Buffer* cols, const DeviceView& c);
+
 // C = |A|, entry by entry. C may be A without its structure.
 void absolute(Stream& stream, const DeviceView& a, const DeviceView& c);
 

@@ -21,14 +21,13 @@ void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b,
   const Index tiles = geometry.tiles(c);
   const Index units = std::max<Index>(stream.device().compute_units - stream.spared_units, 1);
   const Index groups =
-      stream.spared_units > 0 || condition.when == Condition::if_vetoed ? std::min(tiles, units) : tiles;
+      stream.spared_units > 0 || condition.when == Condition::if_out_of_range ? std::min(tiles, units) : tiles;
   const Index splits =
       condition.when == Condition::always ? count_splits(stream, units, tiles, geometry.depth_slabs(a.source), c) : 1;
   const auto launch = [&](Scalar factor, Scalar old_factor, const DeviceView& out) {
-    stream.launch(a.form == Form::split ? Kernel{"gemm_split", "gemm_split"} : Kernel{"gemm", "gemm"}, c.precision,
-                  {groups, splits},
+    stream.launch({a.traits().program, "gemm"}, c.precision, {groups, splits},
                   {factor, a.source, a.memory, a.first_byte, a.slabs_per_tile, b.source, b.memory, b.first_byte,
-                   b.slabs_per_tile, old_factor, out, c.rows * c.cols, condition.veto, Index{condition.when}});
+                   b.slabs_per_tile, old_factor, out, c.rows * c.cols, condition.range_flag, Index{condition.when}});
   };
   if (splits == 1) return launch(alpha, beta, c);
   const Scratch shares(stream, c.precision, c.rows, c.cols * splits);
@@ -39,9 +38,9 @@ void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b,
 }
 
 // If `a` has no memory yet it is packed here, together with B. Operands too large for the scratch are halved.
-// With a `veto`, nothing is done unless that is set.
+// With a `range_flag`, nothing is done unless that is set.
 void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta,
-                        const DeviceView& c, cl::Buffer* veto = nullptr) {
+                        const DeviceView& c, cl::Buffer* range_flag = nullptr) {
   if (c.empty() || c.outside_part()) return;
   if (b.rows == 0) return combine(stream, 0, c, 0, 0, beta, c);
   const Geometry geometry(stream, c.precision, a.form);
@@ -55,34 +54,37 @@ void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const Dev
     const bool stays_accurate = b.rows >= 2 * accurate_depth(c.precision);
     if (b.rows > std::max({m / 4, n / 4, geometry.slab_depth}) && (stays_accurate || m + n == 0)) {
       const auto [first, second] = halves({0, b.rows}, geometry.slab_depth);
-      multiply_in_pieces(stream, alpha, depth_range(stream, a, first), b.row_block(first), beta, c, veto);
-      return multiply_in_pieces(stream, alpha, depth_range(stream, a, second), b.row_block(second), 1, c, veto);
+      multiply_in_pieces(stream, alpha, packed_block(stream, a, {0, a.source.rows}, first), b.row_block(first), beta, c,
+                         range_flag);
+      return multiply_in_pieces(stream, alpha, packed_block(stream, a, {0, a.source.rows}, second), b.row_block(second),
+                                1, c, range_flag);
     }
     if (m > n) {
       const auto [top, bottom] = halves({0, m}, geometry.tile_rows);
-      multiply_in_pieces(stream, alpha, {a.source.row_block(top), a.form}, b, beta, c.row_block(top), veto);
+      multiply_in_pieces(stream, alpha, {a.source.row_block(top), a.form}, b, beta, c.row_block(top), range_flag);
       return multiply_in_pieces(stream, alpha, {a.source.row_block(bottom), a.form}, b, beta, c.row_block(bottom),
-                                veto);
+                                range_flag);
     }
     if (n > 0) {
       const auto [left, right] = halves({0, n}, geometry.tile_cols);
-      multiply_in_pieces(stream, alpha, a, b.col_block(left), beta, c.col_block(left), veto);
-      return multiply_in_pieces(stream, alpha, a, b.col_block(right), beta, c.col_block(right), veto);
+      multiply_in_pieces(stream, alpha, a, b.col_block(left), beta, c.col_block(left), range_flag);
+      return multiply_in_pieces(stream, alpha, a, b.col_block(right), beta, c.col_block(right), range_flag);
     }
   }
 
   const Scratch packing(stream, Precision::d, bytes / size_of(Precision::d), 1);
-  const bool split = a.form == Form::split;
-  const Condition condition = veto != nullptr
-                                  ? Condition{Condition::if_vetoed, veto}
-                                  : Condition{split ? Condition::unless_vetoed : Condition::always, packing.memory};
-  if (split && !packs_a) copy(stream, veto_in(a.veto, c.precision), veto_in(packing.memory, c.precision));
+  const std::optional<GemmForm> fallback = a.traits().fallback;
+  const Condition condition = range_flag != nullptr
+                                  ? Condition{Condition::if_out_of_range, range_flag}
+                                  : Condition{fallback ? Condition::if_in_range : Condition::always, packing.memory};
+  if (fallback && !packs_a)
+    copy(stream, range_flag_in(a.range_flag, c.precision), range_flag_in(packing.memory, c.precision));
   const Packed left = packs_a ? packed_in(stream, packing.memory, a.source, a.form) : a;
   const Packed right{b.transposed(), a.form, packing.memory, left_end, geometry.depth_slabs(a.source)};
   launch_pack(stream, left, packs_a, right, condition);
   launch_gemm(stream, alpha, left, right, beta, c, condition);
-  // The host cannot know of a veto in time, so the plain form is always enqueued behind the split one.
-  if (split) multiply_in_pieces(stream, alpha, {a.source}, b, beta, c, packing.memory);
+  // The host cannot know in time whether a number is out of range, so the fallback is always enqueued.
+  if (fallback) multiply_in_pieces(stream, alpha, {a.source, *fallback}, b, beta, c, packing.memory);
 }
 
 }  // namespace

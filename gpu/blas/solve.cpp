@@ -9,8 +9,7 @@ namespace {
 void eliminate(Stream& stream, const DeviceView& l, const DeviceView& x, const DeviceView& b) {
   constexpr Index few_columns = 8;
   if (b.cols > few_columns || x.part != Part::all) return multiply(stream, -1, l, x, 1, b);
-  constexpr Index slices = 8;  // SLICES in substitute.cl
-  const Index rows_of_a_group = stream.tuning(b.precision).group_size / slices;
+  const Index rows_of_a_group = stream.tuning(b.precision).group_size / elimination_slices;
   stream.launch({"substitute", "eliminate"}, b.precision, {ceil_div(b.rows, rows_of_a_group), b.cols}, {l, x, b});
 }
 

@@ -6,16 +6,21 @@
 
 namespace hoist::gpu {
 
+std::vector<double> read_reals(Session& session, const DeviceView& column) {
+  std::vector<std::byte> bytes(column.bytes());
+  session.read(column, std::span(bytes));
+  std::vector<double> reals(column.rows);
+  for (Index i = 0; i < column.rows; ++i)
+    reals[i] = load_scalar(column.precision, &bytes[i * size_of(column.precision)]).real();
+  return reals;
+}
+
 double largest_entry(Session& session, const DeviceView& a) {
   const Precision real = real_of(a.precision);
   const Index groups = std::clamp<Index>(a.rows * a.cols / 4096, 1, 8 * session.main.device().compute_units);
   const DeviceView results = session.allocate(real, groups, 1);
   session.main.launch({"elementwise", "largest"}, a.precision, {groups}, {a.as_stored(), results.memory});
-  std::vector<std::byte> values(results.bytes());
-  session.read(results, std::span(values));
-  double largest = 0;
-  for (Index i = 0; i < groups; ++i) largest = std::max(largest, load_scalar(real, &values[i * size_of(real)]).real());
-  return largest;
+  return std::ranges::max(read_reals(session, results));
 }
 
 Index first_on_diagonal(Session& session, const DeviceView& a, bool (*fails)(Scalar)) {

@@ -5,6 +5,9 @@
 
 namespace hoist::gpu {
 
+// The entries of a real column.
+std::vector<double> read_reals(Session& session, const DeviceView& column);
+
 // The largest real or imaginary part, in magnitude, of the stored entries. Inf if any is Inf or NaN.
 double largest_entry(Session& session, const DeviceView& a);
 

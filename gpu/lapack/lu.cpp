@@ -50,7 +50,7 @@ void Lu::apply(Stream& stream, Range factored, Range columns) {
   eliminate(stream, factored, columns);
 }
 
-void Lu::settle(Stream& stream, Range block) { swap_rows(stream, a_.col_block({0, block.begin}), pivots_, block); }
+void Lu::update_left(Stream& stream, Range block) { swap_rows(stream, a_.col_block({0, block.begin}), pivots_, block); }
 
 void solve_with_triangles(Stream& stream, const DeviceView& factors, const DeviceView& b) {
   const bool transposed = factors.by_rows;

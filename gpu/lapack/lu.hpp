@@ -16,7 +16,7 @@ class Lu : public Factorization {
 
   void factor_block(Stream& stream, Range block) override;
   void apply(Stream& stream, Range factored, Range columns) override;
-  void settle(Stream& stream, Range block) override;
+  void update_left(Stream& stream, Range block) override;
   Index units_needed(const Stream& stream, Range block) const override;
 
  private:

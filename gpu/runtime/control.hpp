@@ -1,7 +1,7 @@
-// The words through which kernels raise an alarm and wait for each other; kernels/control.cl is the other side.
+// The words through which a job's kernels abort it and wait for each other; kernels/control.cl is the other side.
 //
-// Each launch that may raise an alarm gets a number, and the alarm word keeps the lowest that did. A download looks
-// only at launches before its own, so where a job stops does not depend on timing.
+// Each launch that may abort gets a number, and the abort word keeps the lowest that did. A download looks only at
+// launches before its own, so where a job stops does not depend on timing.
 #pragma once
 
 #include <algorithm>
@@ -17,38 +17,38 @@ namespace hoist::gpu {
 class Control {
  public:
   Control(const cl::Context& context, const DeviceInfo& device) {
-    // Two sets of letters of 4 words (kernels/panel.cl): 256, and 128 more for each group.
+    // The mailbox of kernels/panel.cl has two sets of four-word messages. A set has 256, and 128 more for each group.
     const std::size_t mailbox_words = (256 + 128 * mailbox_groups(device)) * 2 * 4;
-    std::vector<cl_uint> words(quiet_.size() + mailbox_words);
-    std::ranges::copy(quiet_, words.begin());
+    std::vector<cl_uint> words(initial_words_.size() + mailbox_words);
+    std::ranges::copy(initial_words_, words.begin());
     buffer_ =
         cl::Buffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, words.size() * sizeof(cl_uint), words.data());
   }
 
   const cl::Buffer& buffer() const { return buffer_; }
-  cl_uint arm() { return ++armed_; }
-  cl_uint armed() const { return armed_; }
-  // The first of `count` stamps that no letter in the mailbox bears.
+  cl_uint next_abortable_launch() { return ++abortable_launches_; }
+  cl_uint abortable_launches() const { return abortable_launches_; }
+  // The first of `count` stamps that no message in the mailbox bears.
   cl_uint new_stamps(cl_uint count) { return (last_stamp_ += count) - count + 1; }
 
-  // Throws if the alarm word, as downloaded, names one of the first `launches`.
-  static void check(cl_uint alarm, cl_uint launches) {
-    if (alarm == 0) throw Declined(Declined::Cause::groups_apart);
-    if (alarm <= launches) throw Declined(Declined::Cause::non_finite);
+  // Throws if the abort word, as downloaded, names one of the first `launches`. A wait that times out writes 0.
+  static void check(cl_uint abort_word, cl_uint launches) {
+    if (abort_word == 0) throw Declined(Declined::Cause::barrier_timeout);
+    if (abort_word <= launches) throw Declined(Declined::Cause::non_finite);
   }
 
-  // Between jobs. The blocking write is rare: a job that ends well has raised no alarm.
+  // Makes this ready for another job. The blocking write is rare, since a job that ends well has not aborted.
   void reset(const cl::CommandQueue& queue, bool job_ended_well) {
-    if (armed_ > 0 && !job_ended_well) queue.enqueueWriteBuffer(buffer_, CL_TRUE, 0, sizeof quiet_, quiet_.data());
-    armed_ = 0;
+    if (abortable_launches_ > 0 && !job_ended_well) {
+      queue.enqueueWriteBuffer(buffer_, CL_TRUE, 0, sizeof initial_words_, initial_words_.data());
+    }
+    abortable_launches_ = 0;
   }
-
-  bool groups_meet = true;  // until a barrier across work-groups has timed out
 
  private:
-  std::array<cl_uint, 64> quiet_{~cl_uint{0}};
+  std::array<cl_uint, 64> initial_words_{~cl_uint{0}};
   cl::Buffer buffer_;
-  cl_uint armed_ = 0;
+  cl_uint abortable_launches_ = 0;
   cl_uint last_stamp_ = 0;
 };
 

@@ -1,7 +1,6 @@
 #include "gpu/runtime/device.hpp"
 
-#include "gpu/runtime/memory_pool.hpp"
-#include "gpu/runtime/programs.hpp"
+#include "gpu/runtime/job_resources.hpp"
 #include "gpu/runtime/transfer_engine.hpp"
 
 namespace hoist::gpu {
@@ -14,51 +13,77 @@ void translating_errors(const std::function<void()>& action) {
   }
 }
 
+// What all jobs share, and the queues and control words that each borrows in turn.
 struct Device::State {
   State(const DeviceInfo& device, int copy_threads)
       : info(device),
         context(*device.handle),
         main_queue(context, *device.handle),
+        side_queue(context, *device.handle),
         programs(context, device),
         pool(context, device.largest_allocation),
         control(context, info),
-        main(main_queue, info, programs, pool, control),
-        side(cl::CommandQueue(context, *device.handle), info, programs, pool, control),
-        transfers(context, *device.handle, control, copy_threads) {}
+        transfers(context, *device.handle, copy_threads) {}
 
-  void attempt(const Job& job, Index budget) {
-    try {
-      pool.begin_job(budget);
-      Session session(main, side, pool, transfers);
-      job(session);
-      transfers.finish();
-    } catch (...) {
-      transfers.stop(std::current_exception());
-      throw;
-    }
-  }
-
-  void tidy(bool job_ended_well) {
-    main.finish();
-    side.finish();
-    main.spared_units = side.spared_units = 0;
-    if (!job_ended_well) transfers.restart();
-    control.reset(main_queue, job_ended_well);
-    pool.end_job();
+  LoadedKernels& kernels_of(const SharedKernelSet& set) {
+    return kernels.try_emplace(set, programs, set).first->second;
   }
 
   DeviceInfo info;
   cl::Context context;
   cl::CommandQueue main_queue;
+  cl::CommandQueue side_queue;
   Programs programs;
+  std::map<SharedKernelSet, LoadedKernels> kernels;
   MemoryPool pool;
   Control control;
-  Stream main;
-  Stream side;
   TransferEngine transfers;
+  Index barrier_timeouts = 0;
+  Index jobs_without_barriers = 0;  // that are still to come
   std::atomic<bool> abandoned = false;
   // Made beforehand, since abandoning must not fail.
   const std::exception_ptr given_up = std::make_exception_ptr(DeviceFailure("the device was given up"));
+};
+
+class Device::RunningJob {
+ public:
+  RunningJob(State& device, const SharedKernelSet& kernel_set, Index budget)
+      : device_(device),
+        resources_{device.info,
+                   device.kernels_of(kernel_set),
+                   device.control,
+                   {device.pool, budget},
+                   device.jobs_without_barriers == 0},
+        main_(device.main_queue, resources_),
+        side_(device.side_queue, resources_) {}
+
+  void run(const Job& job) {
+    try {
+      Session session(main_, side_, resources_, device_.transfers);
+      job(session);
+      device_.transfers.finish();
+    } catch (...) {
+      device_.transfers.stop(std::current_exception());
+      throw;
+    }
+  }
+
+  // Leaves the device ready for another job.
+  void end(bool ended_well) {
+    main_.finish();
+    side_.finish();
+    if (!ended_well) device_.transfers.restart();
+    resources_.control.reset(device_.main_queue, ended_well);
+    resources_.memory.release_all();
+  }
+
+  Index peak_bytes() const { return resources_.memory.peak(); }
+
+ private:
+  State& device_;
+  JobResources resources_;
+  Stream main_;
+  Stream side_;
 };
 
 Device::Device(const DeviceInfo& info, int copy_threads) {
@@ -73,32 +98,36 @@ std::string Device::compile(std::string_view program, Precision precision, const
   return state_->programs.compile(program, precision, tuning);
 }
 
-void Device::load(const SharedKit& kit, const ProgramName& name) {
-  state_->programs.use(kit);
-  translating_errors([&] { state_->programs.program(name); });
+void Device::load(const SharedKernelSet& kernel_set, const ProgramName& name) {
+  translating_errors([&] { state_->kernels_of(kernel_set).program(name); });
 }
 
-void Device::run(const Job& job, const SharedKit& kit, Index budget) {
-  state_->programs.use(kit);
+void Device::run(const Job& job, const SharedKernelSet& kernel_set, Index budget) {
   if (state_->abandoned) std::rethrow_exception(state_->given_up);
   translating_errors([&] {
+    RunningJob running(*state_, kernel_set, budget);
+    if (state_->jobs_without_barriers > 0) --state_->jobs_without_barriers;
     try {
-      state_->attempt(job, budget);
+      running.run(job);
     } catch (const cl::Error& error) {
       // Drivers allocate at first use, so this can come from any command.
       if (error.err() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
-      state_->tidy(false);
+      running.end(false);
       state_->pool.clear();
-      throw OutOfMemory(std::max<Index>(state_->pool.peak(), 1));
+      throw OutOfMemory(std::max<Index>(running.peak_bytes(), 1));
     } catch (const OutOfMemory&) {
-      state_->tidy(false);
+      running.end(false);
       throw;
     } catch (const Declined& declined) {
-      if (declined.cause == Declined::Cause::groups_apart) state_->control.groups_meet = false;
-      state_->tidy(false);
+      // Another process may have held part of the device for a moment, or may hold it for good. So barriers are tried
+      // again at once after the first time-out, and after 15, 255, ... jobs following each further one.
+      if (declined.cause == Declined::Cause::barrier_timeout) {
+        state_->jobs_without_barriers = (Index{1} << std::min<Index>(4 * state_->barrier_timeouts++, 16)) - 1;
+      }
+      running.end(false);
       throw;
     }
-    state_->tidy(true);
+    running.end(true);
   });
 }
 

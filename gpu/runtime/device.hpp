@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "gpu/runtime/errors.hpp"
-#include "gpu/runtime/kit.hpp"
+#include "gpu/runtime/kernel_set.hpp"
 #include "gpu/runtime/session.hpp"
 
 namespace hoist::gpu {
@@ -23,12 +23,12 @@ class Device {
 
   // The driver's binary of kernels/<program>.cl. Throws BuildFailure.
   std::string compile(std::string_view program, Precision precision, const Tuning& tuning);
-  // Hands one of a kit's binaries to the driver, ahead of the job that needs it.
-  void load(const SharedKit& kit, const ProgramName& name);
+  // Hands one of a kernel set's binaries to the driver, ahead of the job that needs it.
+  void load(const SharedKernelSet& kernel_set, const ProgramName& name);
 
   // Runs a job within `budget` bytes of device memory and waits for its transfers. However that ends, the caller's
   // memory is no longer touched. After OutOfMemory or Declined the device is ready for another job.
-  void run(const Job& job, const SharedKit& kit, Index budget);
+  void run(const Job& job, const SharedKernelSet& kernel_set, Index budget);
 
   // Cuts a job that does not end off from the caller's memory, for good.
   void abandon();
@@ -37,6 +37,7 @@ class Device {
 
  private:
   struct State;
+  class RunningJob;
   std::unique_ptr<State> state_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fallback/spelling.hpp"
+#include "base/spelling.hpp"
 #include "gpu/runtime/opencl.hpp"
 
 namespace hoist::gpu {

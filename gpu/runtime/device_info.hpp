@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "fallback/precision.hpp"
+#include "base/precision.hpp"
 
 namespace cl {
 class Device;

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "fallback/precision.hpp"
+#include "base/precision.hpp"
 
 namespace hoist::gpu {
 
@@ -28,7 +28,7 @@ struct OutOfMemory : std::exception {
 
 // The device is fine, but the rest of this job must be done on the CPU.
 struct Declined : std::exception {
-  enum class Cause : std::uint8_t { non_finite, groups_apart, no_convergence, untested_kernel };
+  enum class Cause : std::uint8_t { non_finite, graded, barrier_timeout, no_convergence, untested_kernel };
   explicit Declined(Cause why) : cause(why) {}
   Cause cause;
 };

@@ -14,54 +14,49 @@ constexpr Index spare_bytes = Index{2} << 30;
 
 }  // namespace
 
-Index MemoryPool::rounded(Index bytes) {
+Index JobMemory::rounded(Index bytes) {
   const auto power = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
   return round_up(std::max<Index>(bytes, 1), std::max(power / 8, smallest_block));
 }
 
-void MemoryPool::begin_job(Index budget) {
-  budget_ = budget;
-  peak_ = 0;
-  shrink_to(budget);
-}
+JobMemory::JobMemory(MemoryPool& pool, Index budget) : pool_(pool), budget_(budget) { pool_.shrink_to(budget); }
 
-void MemoryPool::end_job() {
-  for (Block& block : blocks_) {
+void JobMemory::release_all() {
+  for (MemoryPool::Block& block : pool_.blocks_) {
     block.taken = false;
     block.stream = nullptr;
   }
   in_use_ = 0;
-  shrink_to(2 * peak_ + spare_bytes);
+  pool_.shrink_to(2 * peak_ + spare_bytes);
 }
 
-void MemoryPool::clear() { shrink_to(0); }
-
-cl::Buffer* MemoryPool::acquire(Index bytes, Stream* stream) {
-  if (bytes > largest_) throw OutOfMemory();
-  const Index size = std::min(rounded(bytes), largest_);
+cl::Buffer* JobMemory::acquire(Index bytes, Stream* stream) {
+  if (bytes > pool_.largest_) throw OutOfMemory();
+  const Index size = std::min(rounded(bytes), pool_.largest_);
   if (in_use_ + size > budget_) throw OutOfMemory();
   peak_ = std::max(peak_, in_use_ + size);
 
   // The most recent first: it is this stream's own, if there is one.
-  const auto reusable = std::find_if(blocks_.rbegin(), blocks_.rend(), [&](const Block& block) {
+  const auto reusable = std::find_if(pool_.blocks_.rbegin(), pool_.blocks_.rend(), [&](const MemoryPool::Block& block) {
     return !block.taken && block.bytes == size && (block.stream == nullptr || block.stream == stream);
   });
-  if (reusable != blocks_.rend()) {
-    blocks_.splice(blocks_.end(), blocks_, std::prev(reusable.base()));
+  if (reusable != pool_.blocks_.rend()) {
+    pool_.blocks_.splice(pool_.blocks_.end(), pool_.blocks_, std::prev(reusable.base()));
   } else {
-    shrink_to(budget_ - size);
-    blocks_.push_back({cl::Buffer(context_, CL_MEM_READ_WRITE, size), size});
-    held_ += size;
+    pool_.shrink_to(budget_ - size);
+    pool_.blocks_.push_back({cl::Buffer(pool_.context_, CL_MEM_READ_WRITE, size), size});
+    pool_.held_ += size;
   }
-  Block& block = blocks_.back();
+  MemoryPool::Block& block = pool_.blocks_.back();
   block.taken = true;
   block.stream = stream;
   in_use_ += size;
   return &block.buffer;
 }
 
-void MemoryPool::release(const cl::Buffer* buffer) {
-  Block& block = *std::find_if(blocks_.rbegin(), blocks_.rend(), [&](const Block& b) { return &b.buffer == buffer; });
+void JobMemory::release(const cl::Buffer* buffer) {
+  MemoryPool::Block& block = *std::find_if(pool_.blocks_.rbegin(), pool_.blocks_.rend(),
+                                           [&](const MemoryPool::Block& b) { return &b.buffer == buffer; });
   block.taken = false;
   in_use_ -= block.bytes;
 }

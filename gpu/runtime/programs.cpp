@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/digest.hpp"
 #include "gpu/runtime/errors.hpp"
 #include "kernels/sources.hpp"
 
@@ -9,7 +10,7 @@ namespace hoist::gpu {
 
 std::string Programs::compile(std::string_view program, Precision precision, const Tuning& tuning) const {
   const cl::Program built(context_, kernels::program_source(program));
-  const std::string options = build_options(device_, precision, tuning);
+  const std::string options = build_options(device_, program, precision, tuning);
   try {
     built.build(options.c_str());
   } catch (const cl::BuildError& error) {
@@ -23,24 +24,27 @@ std::string Programs::compile(std::string_view program, Precision precision, con
   return {binaries.front().begin(), binaries.front().end()};
 }
 
-const cl::Program& Programs::program(const ProgramName& name) {
-  auto& [kit, loaded] = *current_;
-  if (const auto known = loaded.programs.find(name); known != loaded.programs.end()) return known->second;
-  const std::string binary = kit->binary(name);
-  cl::Program& shared = by_binary_[std::hash<std::string>()(binary)];
-  if (shared() == nullptr) {
+const cl::Program& Programs::load(const ProgramName& name, const Tuning& tuning, const std::string& binary) {
+  cl::Program& program = by_digest_[digest(binary)];
+  if (program() == nullptr) {
     const cl::Program built(context_, {*device_.handle}, {{binary.begin(), binary.end()}});
-    built.build(build_options(device_, name.precision, tuning(name.precision)).c_str());
-    shared = built;
+    built.build(build_options(device_, name.program, name.precision, tuning).c_str());
+    program = built;
   }
-  return loaded.programs[name] = shared;
+  return program;
 }
 
-cl::Kernel& Programs::kernel(std::string_view program_name, const char* name, Precision precision) {
-  auto& kernels = current_->second.kernels;
-  if (const auto known = kernels.find({name, precision}); known != kernels.end()) return known->second;
+const cl::Program& LoadedKernels::program(const ProgramName& name) {
+  if (const auto known = loaded_.find(name); known != loaded_.end()) return known->second;
+  const cl::Program& made = programs_.load(name, tuning(name.precision), set_->binary(name));
+  return loaded_[name] = made;
+}
+
+cl::Kernel& LoadedKernels::kernel(std::string_view program_name, const char* name, Precision precision) {
+  const std::tuple key{program_name, std::string_view(name), precision};
+  if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
   const cl::Kernel made(program({std::string(program_name), precision}), name);
-  return kernels[{name, precision}] = made;
+  return kernels_[key] = made;
 }
 
 }  // namespace hoist::gpu

@@ -4,35 +4,40 @@
 #include <map>
 #include <string_view>
 
-#include "gpu/runtime/kit.hpp"
+#include "gpu/runtime/kernel_set.hpp"
 #include "gpu/runtime/opencl.hpp"
 
 namespace hoist::gpu {
 
+// The programs that the driver has, which all kernel sets share.
 class Programs {
  public:
   Programs(cl::Context context, DeviceInfo device) : context_(std::move(context)), device_(std::move(device)) {}
 
   std::string compile(std::string_view program, Precision precision, const Tuning& tuning) const;
+  const cl::Program& load(const ProgramName& name, const Tuning& tuning, const std::string& binary);
 
-  // The rest speaks of this kit, until the next.
-  void use(const SharedKit& kit) { current_ = &*kits_.try_emplace(kit).first; }
-  const Tuning& tuning(Precision precision) const { return current_->first->tuning(precision); }
+ private:
+  cl::Context context_;
+  DeviceInfo device_;
+  std::map<std::string, cl::Program> by_digest_;
+};
+
+// One kernel set's programs and kernels.
+class LoadedKernels {
+ public:
+  LoadedKernels(Programs& programs, SharedKernelSet set) : programs_(programs), set_(std::move(set)) {}
+
+  const Tuning& tuning(Precision precision) const { return set_->tuning(precision); }
   const cl::Program& program(const ProgramName& name);
-  // The kernel's name must outlive this object.
+  // Both names must outlive this object.
   cl::Kernel& kernel(std::string_view program_name, const char* name, Precision precision);
 
  private:
-  struct Loaded {
-    std::map<ProgramName, cl::Program> programs;
-    std::map<std::pair<std::string_view, Precision>, cl::Kernel> kernels;
-  };
-
-  cl::Context context_;
-  DeviceInfo device_;
-  std::map<SharedKit, Loaded> kits_;
-  std::pair<const SharedKit, Loaded>* current_ = nullptr;
-  std::map<std::size_t, cl::Program> by_binary_;  // by its hash: kits have most programs in common
+  Programs& programs_;
+  SharedKernelSet set_;
+  std::map<ProgramName, cl::Program> loaded_;
+  std::map<std::tuple<std::string_view, std::string_view, Precision>, cl::Kernel> kernels_;
 };
 
 }  // namespace hoist::gpu

@@ -1,7 +1,7 @@
 #include "gpu/runtime/session.hpp"
 
 #include "gpu/runtime/fresh_pages.hpp"
-#include "gpu/runtime/memory_pool.hpp"
+#include "gpu/runtime/job_resources.hpp"
 #include "gpu/runtime/transfer_engine.hpp"
 
 namespace hoist::gpu {
@@ -19,22 +19,22 @@ View<Memory> row_of_words(Memory* memory, std::size_t bytes) {
 }  // namespace
 
 DeviceView Session::allocate(Precision precision, Index rows, Index cols) {
-  cl::Buffer* memory = pool_.acquire(rows * cols * size_of(precision), nullptr);
+  cl::Buffer* memory = job_.memory.acquire(rows * cols * size_of(precision), nullptr);
   return DeviceView::column_major(memory, precision, rows, cols, std::max<Index>(rows, 1));
 }
 
-DeviceView Session::mirror(const HostView& host) {
-  if (host.by_rows) return mirror(host.transposed()).transposed();
+DeviceView Session::allocate_like(const HostView& host) {
+  if (host.by_rows) return allocate_like(host.transposed()).transposed();
   return allocate(host.precision, host.rows, host.cols).like(host);
 }
 
 bool Session::has_room(std::initializer_list<Index> sizes) const {
-  Index total = pool_.in_use() + 4 * main.scratch_limit();
+  Index total = job_.memory.in_use() + 4 * main.scratch_limit();
   for (const Index bytes : sizes) {
-    if (bytes > pool_.largest_allocation()) return false;
-    total += MemoryPool::rounded(bytes);
+    if (bytes > job_.memory.largest_allocation()) return false;
+    total += JobMemory::rounded(bytes);
   }
-  return total <= pool_.budget();
+  return total <= job_.memory.budget();
 }
 
 void Session::require_room(std::initializer_list<Index> sizes) const {
@@ -42,20 +42,31 @@ void Session::require_room(std::initializer_list<Index> sizes) const {
 }
 
 Upload Session::upload(const HostView& from, const DeviceView& to, const Event& after) {
-  return transfers_.upload(from, to, after);
+  Upload upload = transfers_.upload(from, to, after);
+  if (upload && refuses_non_finite_) unchecked_.emplace_back(upload, to.like(from).as_stored());
+  return upload;
 }
 
-Event Session::arrival(const Upload& upload) { return transfers_.await(upload); }
+void Session::await(Stream& stream, const Upload& upload) {
+  stream.wait(transfers_.await(upload));
+  const auto last = std::ranges::find(unchecked_, upload, &decltype(unchecked_)::value_type::first);
+  if (last == unchecked_.end()) return;
+  for (const auto& [earlier, view] : std::span(unchecked_.begin(), last + 1)) {
+    const Index groups = std::min(ceil_div(view.rows * view.cols, 4096), 8 * job_.device.compute_units);
+    stream.launch({"elementwise", "abort_if_non_finite"}, view.precision, {groups}, {view, ControlWords{}});
+  }
+  unchecked_.erase(unchecked_.begin(), last + 1);
+}
 
 DeviceView Session::bring(const HostView& host) {
-  const DeviceView copy = mirror(host);
-  main.wait(arrival(upload(host, copy)));
+  const DeviceView copy = allocate_like(host);
+  await(main, upload(host, copy));
   return copy;
 }
 
 void Session::download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
                        ColumnOrder order) {
-  transfers_.download(from, to, after, columns_written, order, to.memory == fresh_output_);
+  transfers_.download(job_.control, from, to, after, columns_written, order, to.memory == fresh_output_);
 }
 
 void Session::expect_fresh(const HostView& output) {
@@ -76,7 +87,10 @@ void Session::read_bytes(const DeviceView& from, std::span<std::byte> to) {
 }
 
 DeviceView Session::write_bytes(std::span<const std::byte> bytes) {
-  return bring(row_of_words(const_cast<std::byte*>(bytes.data()), bytes.size()).transposed());
+  const HostView words = row_of_words(const_cast<std::byte*>(bytes.data()), bytes.size()).transposed();
+  const DeviceView copy = allocate_like(words);
+  await(main, transfers_.upload(words, copy, nullptr));  // past upload(), which would take the words for floats
+  return copy;
 }
 
 }  // namespace hoist::gpu

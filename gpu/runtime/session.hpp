@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "gpu/runtime/stream.hpp"
 
@@ -23,8 +24,8 @@ enum class ColumnOrder : std::uint8_t { first_to_last, last_to_first };
 
 class Session {
  public:
-  Session(Stream& main_stream, Stream& side_stream, MemoryPool& pool, TransferEngine& transfers)
-      : main(main_stream), side(side_stream), pool_(pool), transfers_(transfers) {}
+  Session(Stream& main_stream, Stream& side_stream, JobResources& job, TransferEngine& transfers)
+      : main(main_stream), side(side_stream), job_(job), transfers_(transfers) {}
 
   Stream& main;
   Stream& side;
@@ -32,7 +33,7 @@ class Session {
   // A dense column-major matrix that any stream or transfer may use until the job ends.
   DeviceView allocate(Precision precision, Index rows, Index cols);
   // The same, with the shape, orientation, structure and conjugation of `host`.
-  DeviceView mirror(const HostView& host);
+  DeviceView allocate_like(const HostView& host);
   // Whether matrices of these sizes in bytes could be allocated, leaving the streams their scratch.
   bool has_room(std::initializer_list<Index> sizes) const;
   // Throws OutOfMemory if not, so that a job which cannot finish does not begin.
@@ -41,10 +42,12 @@ class Session {
   // Transfers take views of the same shape and orientation, and move the entries that the host view stores. On the
   // device, others within the same rectangle become undefined. Uploads run in the order in which they are asked for.
   Upload upload(const HostView& from, const DeviceView& to, const Event& after = nullptr);
-  // The point at which this upload and all before it have arrived. The host waits only until they are on the bus.
-  Event arrival(const Upload& upload);
-  // A mirror of `host`, which is filled before the main stream goes on.
+  // The stream goes on once this upload and all before it have arrived. The host waits only until they are on the bus.
+  void await(Stream& stream, const Upload& upload);
+  // A copy of `host`, which is filled before the main stream goes on.
   DeviceView bring(const HostView& host);
+  // From now on an upload that holds Inf or NaN aborts the job, before anything that depends on it is downloaded.
+  void refuse_non_finite() { refuses_non_finite_ = true; }
 
   // Downloads once `after` has passed, in the order of the columns, counting those that reach the host.
   // `to` and the counter must outlive the job.
@@ -72,9 +75,11 @@ class Session {
   void read_bytes(const DeviceView& from, std::span<std::byte> to);
   DeviceView write_bytes(std::span<const std::byte> bytes);
 
-  MemoryPool& pool_;
+  JobResources& job_;
   TransferEngine& transfers_;
   const std::byte* fresh_output_ = nullptr;
+  bool refuses_non_finite_ = false;
+  std::vector<std::pair<Upload, DeviceView>> unchecked_;  // in the order of their arrival
 };
 
 }  // namespace hoist::gpu

@@ -3,35 +3,25 @@
 #include <bit>
 
 #include "gpu/runtime/backoff.hpp"
-#include "gpu/runtime/control.hpp"
-#include "gpu/runtime/memory_pool.hpp"
-#include "gpu/runtime/programs.hpp"
+#include "gpu/runtime/job_resources.hpp"
 
 namespace hoist::gpu {
 
 Scratch::Scratch(Stream& stream, Precision type, Index row_count, Index col_count)
     : DeviceView(column_major(nullptr, type, row_count, col_count, std::max<Index>(row_count, 1))),
-      pool_(stream.pool_) {
+      owner_(stream.job_.memory) {
   // An algorithm asks for ever smaller pieces as it goes. Powers of two let a few buffers serve them all.
   const auto power = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(bytes())));
-  memory = pool_.acquire(power <= stream.scratch_limit() ? power : bytes(), &stream);
+  memory = owner_.acquire(power <= stream.scratch_limit() ? power : bytes(), &stream);
 }
 
-Scratch::~Scratch() { pool_.release(memory); }
+Scratch::~Scratch() { owner_.release(memory); }
 
-Stream::Stream(const cl::CommandQueue& queue, const DeviceInfo& device, Programs& programs, MemoryPool& pool,
-               Control& control)
-    : queue_(std::make_unique<cl::CommandQueue>(queue)),
-      device_(device),
-      programs_(programs),
-      pool_(pool),
-      control_(control) {}
-
-Stream::~Stream() = default;
+const DeviceInfo& Stream::device() const { return job_.device; }
 
 void Stream::launch(Kernel kernel, Precision precision, Grid grid, std::initializer_list<Argument> arguments) {
   if (grid.x <= 0 || grid.y <= 0 || grid.z <= 0) return;
-  cl::Kernel& compiled = programs_.kernel(kernel.program, kernel.name, precision);
+  cl::Kernel& compiled = job_.kernels.kernel(kernel.program, kernel.name, precision);
   cl_uint position = 0;
   for (const Argument& argument : arguments) {
     switch (argument.kind) {
@@ -52,23 +42,23 @@ void Stream::launch(Kernel kernel, Precision precision, Grid grid, std::initiali
         compiled.setArg(position++, *argument.buffer);
         break;
       case Argument::Kind::control:
-        compiled.setArg(position++, control_.buffer());
-        compiled.setArg(position++, argument.integer != 0 ? control_.arm() : cl_uint{0});
+        compiled.setArg(position++, job_.control.buffer());
+        compiled.setArg(position++, argument.integer != 0 ? job_.control.next_abortable_launch() : cl_uint{0});
         break;
     }
   }
   const auto group = static_cast<std::size_t>(tuning(precision).group_size);
   idle_ = false;
   last_mark_.reset();
-  queue_->enqueueNDRangeKernel(compiled, cl::NullRange, cl::NDRange(grid.x * group, grid.y, grid.z),
-                               cl::NDRange(group, 1, 1));
+  queue_.enqueueNDRangeKernel(compiled, cl::NullRange, cl::NDRange(grid.x * group, grid.y, grid.z),
+                              cl::NDRange(group, 1, 1));
 }
 
 Event Stream::mark() {
   if (idle_ || last_mark_) return last_mark_;
   auto event = std::make_shared<cl::Event>();
-  queue_->enqueueMarkerWithWaitList(nullptr, event.get());
-  queue_->flush();
+  queue_.enqueueMarkerWithWaitList(nullptr, event.get());
+  queue_.flush();
   return last_mark_ = event;
 }
 
@@ -77,7 +67,7 @@ void Stream::wait(const Event& event) {
   const std::vector<cl::Event> events{*event};
   idle_ = false;
   last_mark_.reset();
-  queue_->enqueueBarrierWithWaitList(&events);
+  queue_.enqueueBarrierWithWaitList(&events);
 }
 
 void Stream::finish() {
@@ -88,16 +78,16 @@ void Stream::finish() {
   last_mark_.reset();
 }
 
-const Tuning& Stream::tuning(Precision precision) const { return programs_.tuning(precision); }
+const Tuning& Stream::tuning(Precision precision) const { return job_.kernels.tuning(precision); }
 
 Index Stream::scratch_limit() const {
-  return std::min({pool_.budget() / 16, pool_.largest_allocation(), Index{2} << 30});
+  return std::min({job_.memory.budget() / 16, job_.memory.largest_allocation(), Index{2} << 30});
 }
 
-Index Stream::new_stamps(Index count) { return control_.new_stamps(static_cast<cl_uint>(count)); }
+Index Stream::new_stamps(Index count) { return job_.control.new_stamps(static_cast<cl_uint>(count)); }
 
-Index Stream::meeting_groups(Precision precision) const {
-  return tuning(precision).inline_ptx && control_.groups_meet ? device_.compute_units : 1;
+Index Stream::concurrent_groups(Precision precision) const {
+  return tuning(precision).groups_can_wait && job_.trusts_grid_barriers ? device().compute_units : 1;
 }
 
 }  // namespace hoist::gpu

@@ -15,9 +15,8 @@ class Event;
 namespace hoist::gpu {
 
 class Stream;
-class Control;
-class MemoryPool;
-class Programs;
+class JobMemory;
+struct JobResources;
 
 // A point in a queue. An empty one has always passed.
 using Event = std::shared_ptr<cl::Event>;
@@ -36,7 +35,7 @@ struct Grid {
 
 // Stands for the CONTROL parameters of kernels/control.cl.
 struct ControlWords {
-  bool armed = true;  // the kernel may raise an alarm, so later downloads must look for one
+  bool may_abort = true;  // later downloads must then look at the abort word
 };
 
 // A kernel argument. On the other side an integer is a `long`, a Scalar a `T` and a view a MATRIX().
@@ -49,7 +48,7 @@ struct Argument {
   Argument(Scalar value) : kind(Kind::scalar), scalar(value) {}
   Argument(const DeviceView& view) : kind(Kind::matrix), layout(&view), buffer(view.memory) {}
   Argument(cl::Buffer* memory) : kind(Kind::buffer), buffer(memory) {}
-  Argument(ControlWords words) : kind(Kind::control), integer(words.armed ? 1 : 0) {}
+  Argument(ControlWords words) : kind(Kind::control), integer(words.may_abort ? 1 : 0) {}
 
   Kind kind;
   Index integer = 0;
@@ -68,14 +67,12 @@ class Scratch : public DeviceView {
   ~Scratch();
 
  private:
-  MemoryPool& pool_;
+  JobMemory& owner_;
 };
 
 class Stream {
  public:
-  Stream(const cl::CommandQueue& queue, const DeviceInfo& device, Programs& programs, MemoryPool& pool,
-         Control& control);
-  ~Stream();
+  Stream(const cl::CommandQueue& queue, JobResources& job) : queue_(queue), job_(job) {}
 
   // An empty grid launches nothing.
   void launch(Kernel kernel, Precision precision, Grid grid, std::initializer_list<Argument> arguments);
@@ -88,12 +85,12 @@ class Stream {
   void finish();
 
   const Tuning& tuning(Precision precision) const;
-  const DeviceInfo& device() const { return device_; }
+  const DeviceInfo& device() const;
   // The most that one step of an algorithm should hold in Scratch.
   Index scratch_limit() const;
   // How many work-groups of one kernel may wait for each other: 1 unless they are known to run at the same time.
-  Index meeting_groups(Precision precision) const;
-  // The first of `count` fresh stamps for the letters of kernels/panel.cl. Only the main stream sends any.
+  Index concurrent_groups(Precision precision) const;
+  // The first of `count` fresh stamps for the messages of kernels/panel.cl. Only the main stream sends any.
   Index new_stamps(Index count);
 
   // GEMM leaves this many compute units idle, so that kernels on the other stream start at once.
@@ -102,11 +99,8 @@ class Stream {
  private:
   friend class Scratch;
 
-  std::unique_ptr<cl::CommandQueue> queue_;
-  const DeviceInfo& device_;
-  Programs& programs_;
-  MemoryPool& pool_;
-  Control& control_;
+  const cl::CommandQueue& queue_;
+  JobResources& job_;
   Event last_mark_;  // while nothing has been enqueued after it
   bool idle_ = true;
 };

@@ -40,10 +40,8 @@ void move_front(Queue& from, Queue& to) {
 
 }  // namespace
 
-TransferEngine::TransferEngine(const cl::Context& context, const cl::Device& device, const Control& control,
-                               int threads)
-    : control_(control),
-      waiters_copy_(threads > 1),
+TransferEngine::TransferEngine(const cl::Context& context, const cl::Device& device, int threads)
+    : waiters_copy_(threads > 1),
       up_(context, device, upload_ring_bytes),
       down_(context, device, download_ring_bytes),
       copier_(threads - 2),  // the pump and the thread that waits for it copy too
@@ -73,8 +71,8 @@ Upload TransferEngine::upload(const HostView& from, const DeviceView& to, const 
   return arrival;
 }
 
-void TransferEngine::download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
-                              ColumnOrder order, bool fresh_pages) {
+void TransferEngine::download(const Control& control, const DeviceView& from, const HostView& to, const Event& after,
+                              Index* columns_written, ColumnOrder order, bool fresh_pages) {
   std::vector<Piece> pieces;
   for_each_range({0, to.cols}, columns_per_piece(to), [&](Range cols) {
     const Pair part = Pair{to, from}.block({0, to.rows}, cols).trimmed();
@@ -83,7 +81,9 @@ void TransferEngine::download(const DeviceView& from, const HostView& to, const 
   });
   if (pieces.empty()) return;
   if (order == ColumnOrder::last_to_first) std::ranges::reverse(pieces);
-  if (control_.armed() > 0) pieces.insert(pieces.begin(), {.alarms = control_.armed()});
+  if (const cl_uint launches = control.abortable_launches(); launches > 0) {
+    pieces.insert(pieces.begin(), {.abort_word = &control.buffer(), .abortable_launches = launches});
+  }
   pieces.front().after = after;
   request(down_, std::move(pieces));
 }
@@ -123,8 +123,8 @@ void TransferEngine::enqueue(Lane& lane, Piece& piece) {
   const auto size = static_cast<std::size_t>(size_of(view.precision));
   const bool up = &lane == &up_;
 
-  if (piece.alarms > 0) {
-    lane.queue.enqueueReadBuffer(control_.buffer(), CL_FALSE, 0, sizeof(cl_uint), piece.image, &after, done);
+  if (piece.abort_word != nullptr) {
+    lane.queue.enqueueReadBuffer(*piece.abort_word, CL_FALSE, 0, sizeof(cl_uint), piece.image, &after, done);
   } else if (view.empty()) {
     lane.queue.enqueueMarkerWithWaitList(&after, done);
   } else if (view.cols == 1 || view.col_stride == view.rows) {
@@ -180,7 +180,8 @@ bool TransferEngine::advance_downloads() {
     if (const Event& after = down_.first_stage.front().after; after && !has_completed(*after)) break;
     move_front(down_.first_stage, down_.second_stage);
     Piece& piece = down_.second_stage.back();
-    if (piece.alarms > 0) Control::check(*reinterpret_cast<const cl_uint*>(piece.image), piece.alarms);
+    if (piece.abort_word != nullptr)
+      Control::check(*reinterpret_cast<const cl_uint*>(piece.image), piece.abortable_launches);
 
     const std::lock_guard lock(mutex_);
     if (stopped_) return false;

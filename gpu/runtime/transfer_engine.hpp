@@ -26,12 +26,12 @@ struct Arrival {
 
 class TransferEngine {
  public:
-  TransferEngine(const cl::Context& context, const cl::Device& device, const Control& control, int threads);
+  TransferEngine(const cl::Context& context, const cl::Device& device, int threads);
   ~TransferEngine();
 
   Upload upload(const HostView& from, const DeviceView& to, const Event& after);
-  void download(const DeviceView& from, const HostView& to, const Event& after, Index* columns_written,
-                ColumnOrder order, bool fresh_pages);
+  void download(const Control& control, const DeviceView& from, const HostView& to, const Event& after,
+                Index* columns_written, ColumnOrder order, bool fresh_pages);
 
   // These wait, and throw what stopped the engine if it has stopped.
   Event await(const Upload& upload);
@@ -50,7 +50,8 @@ class TransferEngine {
     DeviceView device;
     Event after;
     Upload completes;
-    cl_uint alarms = 0;  // if not 0, this piece fetches the alarm word for so many launches
+    const cl::Buffer* abort_word = nullptr;  // if set, this piece fetches that word and checks it
+    cl_uint abortable_launches = 0;
     bool fresh_pages = false;
     Index columns = 0;
     Index* columns_written = nullptr;
@@ -83,7 +84,6 @@ class TransferEngine {
   template <class Ready>
   void wait_until(Ready ready);
 
-  const Control& control_;
   const bool waiters_copy_;
   Lane up_;
   Lane down_;

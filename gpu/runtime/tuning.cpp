@@ -10,18 +10,42 @@ namespace {
 // The device as it would be if it could do no more than `tuning` asks.
 DeviceInfo limited_to(DeviceInfo device, const Tuning& tuning) {
   device.largest_group = tuning.group_size;
-  if (!tuning.tensor) device.nvidia_generation = tuning.inline_ptx ? 8 : 0;
+  if (tuning.gemm == GemmForm::portable) device.nvidia_generation = tuning.inline_ptx ? 8 : 0;
   return device;
 }
 
 bool is_one_of(Index value, std::initializer_list<Index> allowed) { return std::ranges::count(allowed, value) > 0; }
 
+std::string gemm_options(const DeviceInfo& device, std::string_view program, Precision precision,
+                         const Tuning& tuning) {
+  const auto* traits = std::ranges::find(gemm_forms, program, &GemmFormTraits::program);
+  if (traits == gemm_forms.end()) return "";
+  const auto form = GemmForm(traits - gemm_forms.begin());
+  const GemmGeometry geometry(tuning, precision, form);
+  return fmt::format(" -DSLAB_K={} -DLEFT_BYTES={} -DRIGHT_BYTES={} -DIS_FALLBACK={:d}", traits->slab_depth,
+                     geometry.left_slab_bytes, geometry.right_slab_bytes,
+                     fastest_form(device, precision, form).has_value());
+}
+
 }  // namespace
+
+GemmGeometry::GemmGeometry(const Tuning& tuning, Precision precision, GemmForm form) {
+  const GemmFormTraits& traits = traits_of(form);
+  const auto slab_bytes = [&](Index each) {
+    return tuning.gemm_tile() * traits.slab_depth * (each > 0 ? each : size_of(real_of(precision)));
+  };
+  tile_cols = tuning.gemm_tile();
+  tile_rows = tile_cols / components(precision);
+  slab_depth = traits.slab_depth / components(precision);
+  left_slab_bytes = slab_bytes(traits.left_bytes);
+  right_slab_bytes = slab_bytes(traits.right_bytes);
+}
 
 Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portable) {
   Tuning tuning;
   tuning.inline_ptx = !portable && device.nvidia_generation >= 8;
-  tuning.tensor = tuning.inline_ptx && device.nvidia_generation == 9;
+  tuning.groups_can_wait = tuning.inline_ptx;  // OpenCL C has no ordered loads and stores to wait with
+  if (!portable) tuning.gemm = fastest_form(device, precision, std::nullopt).value();
   const bool roomy = !device.is_cpu && device.largest_group >= 256 && device.local_memory >= 32 << 10;
   tuning.group_size = roomy ? 256 : device.largest_group >= 64 && device.local_memory >= 16 << 10 ? 64 : 16;
   tuning.gemm_depth = is_double(precision) ? 8 : 16;
@@ -31,7 +55,7 @@ Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portab
 
 std::vector<Tuning> rival_tunings(const DeviceInfo& device, Precision precision, bool portable) {
   std::vector<Tuning> rivals{default_tuning(device, precision, portable)};
-  if (rivals.front().tensor)
+  if (rivals.front().gemm != GemmForm::portable)
     rivals.push_back(default_tuning(limited_to(device, {.inline_ptx = true}), precision, false));
   return rivals;
 }
@@ -63,23 +87,30 @@ std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& 
   if (tuning.group_size > device.largest_group) return "the device's work-groups are too small";
   const Tuning most = default_tuning(device, precision, false);
   if (tuning.inline_ptx && !most.inline_ptx) return "the device does not take PTX";
-  if (tuning.tensor) {
-    const bool fits = most.tensor && tuning.inline_ptx && tuning.group_size == 256 && tuning.gemm_item == 8;
+  if (tuning.groups_can_wait && !tuning.inline_ptx) return "work-groups need PTX to wait for each other";
+  if (tuning.gemm != GemmForm::portable) {
+    const bool fits = traits_of(tuning.gemm).runs_on(device, precision) && tuning.inline_ptx &&
+                      tuning.group_size == 256 && tuning.gemm_item == 8;
     return fits ? "" : "the tensor-core GEMM needs such cores, inline_ptx, group_size 256 and gemm_item 8";
   }
   const Index staged_bytes = 4 * tuning.gemm_depth * tuning.gemm_tile() * size_of(real_of(precision));
   return staged_bytes > device.local_memory ? "the device has too little local memory" : "";
 }
 
-std::string build_options(const DeviceInfo& device, Precision precision, const Tuning& tuning) {
+std::string build_options(const DeviceInfo& device, std::string_view program, Precision precision,
+                          const Tuning& tuning) {
   return fmt::format(
-      "-cl-std=CL1.2 -w{} -DIS_DOUBLE={:d} -DIS_COMPLEX={:d} -DTENSOR={:d} -DINLINE_PTX={:d} -DGROUP={} -DITEM={} "
-      "-DTILE={} -DDEPTH={} -DPACK_DEPTH={} -DVECTOR_COLUMNS={} -DSUBSTITUTION_ROWS={} -DSUBSTITUTION_COLUMNS={} "
-      "-DLU_WIDTH={} -DQR_WIDTH={} -DCHOLESKY_WIDTH={} -DQR_ROWS={} -DSWAP_COLUMNS={}",
+      "-cl-std=CL1.2 -w{} -DIS_DOUBLE={:d} -DIS_COMPLEX={:d} -DINLINE_PTX={:d} -DGROUPS_CAN_WAIT={:d} -DGROUP={} "
+      "-DITEM={} "
+      "-DTILE={} -DDEPTH={} -DVECTOR_COLUMNS={} -DSUBSTITUTION_ROWS={} -DSUBSTITUTION_COLUMNS={} "
+      "-DLU_WIDTH={} -DQR_WIDTH={} -DCHOLESKY_WIDTH={} -DQR_ROWS={} -DSWAP_COLUMNS={} -DEXPONENT_COLUMNS={} "
+      "-DELIMINATION_SLICES={}{}",
       device.rounds_float_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_double(precision),
-      is_complex(precision), tuning.tensor, tuning.inline_ptx, tuning.group_size, tuning.gemm_item, tuning.gemm_tile(),
-      tuning.gemm_depth, pack_depth, tuning.vector_columns, substitution_rows(tuning), substitution_columns(tuning),
-      lu_width(tuning, precision), qr_width(tuning), cholesky_width(tuning), qr_rows(tuning, precision), swap_columns);
+      is_complex(precision), tuning.inline_ptx, tuning.groups_can_wait, tuning.group_size, tuning.gemm_item,
+      tuning.gemm_tile(), tuning.gemm_depth, tuning.vector_columns, substitution_rows(tuning),
+      substitution_columns(tuning), lu_width(tuning, precision), qr_width(tuning), cholesky_width(tuning),
+      qr_rows(tuning, precision), swap_columns, exponent_columns, elimination_slices,
+      gemm_options(device, program, precision, tuning));
 }
 
 }  // namespace hoist::gpu

@@ -4,17 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "gpu/runtime/device_info.hpp"
+#include "gpu/runtime/gemm_forms.hpp"
 
 namespace hoist::gpu {
 
-// dispatch/records.cpp lists the fields that are stored, and misfit() checks them.
+// dispatch/cache/records.cpp lists the fields that are stored, and misfit() checks them.
 struct Tuning {
-  bool tensor = false;           // GEMM runs on the FP64 tensor cores; needs group_size 256 and gemm_item 8
-  bool inline_ptx = false;       // kernels may use PTX, and work-groups may wait for each other
-  Index group_size = 256;        // work-items in every work-group: 16, 64 or 256
-  Index gemm_item = 8;           // a work-item holds this many rows and columns of C: 4 or 8
-  Index gemm_depth = 8;          // the portable GEMM stages this much of k at a time: 4, 8 or 16
+  GemmForm gemm = GemmForm::portable;  // one that takes any number; all but this need group_size 256 and gemm_item 8
+  bool inline_ptx = false;             // kernels may use PTX
+  bool groups_can_wait =
+      false;               // a work-group on each compute unit runs at the same time, so they may wait for each other
+  Index group_size = 256;  // work-items in every work-group: 16, 64 or 256
+  Index gemm_item = 8;     // a work-item holds this many rows and columns of C: 4 or 8
+  Index gemm_depth = 8;    // the portable GEMM stages this much of k at a time: 4, 8 or 16
   Index vector_columns = 32;     // a work-group of gemv or symv reads this many columns: 8, 16 or 32
   double flops_per_byte = 1200;  // what GEMM computes while one byte crosses the bus
 
@@ -25,12 +27,24 @@ struct Tuning {
 
 using Tunings = std::array<Tuning, all_precisions.size()>;
 
-// Packed operands are padded along k to a multiple of this, in real numbers.
-inline constexpr Index pack_depth = 16;
+// The sizes of things in one form of GEMM. A complex entry counts as 2 by 2 real ones on the left and 2 by 1 on the
+// right.
+struct GemmGeometry {
+  GemmGeometry(const Tuning& tuning, Precision precision, GemmForm form);
+
+  Index tile_cols;
+  Index tile_rows;
+  Index slab_depth;
+  Index left_slab_bytes;
+  Index right_slab_bytes;
+};
 
 // Rows that the substitution kernel solves at once, and the right-hand sides that one work-group takes.
 inline Index substitution_rows(const Tuning& tuning) { return std::max<Index>(tuning.group_size / 2, 16); }
 inline Index substitution_columns(const Tuning& tuning) { return tuning.group_size / 16; }
+
+// Work-items that share the sum of one row when a solve has few right-hand sides.
+inline constexpr Index elimination_slices = 8;
 
 // Columns that the panel kernels of LU and QR, and the Cholesky kernel, factor at once.
 inline Index lu_width(const Tuning& tuning, Precision precision) {
@@ -44,6 +58,8 @@ inline Index qr_rows(const Tuning& tuning, Precision precision) {
 }
 // The most work-groups that a panel kernel has.
 inline Index mailbox_groups(const DeviceInfo& device) { return std::min<Index>(2 * device.compute_units, 256); }
+// Columns in which one work-group looks for the largest exponents.
+inline constexpr Index exponent_columns = 16;
 // Columns whose rows one work-group interchanges.
 inline constexpr Index swap_columns = 8;
 
@@ -62,7 +78,8 @@ Tunings tunings_around(const DeviceInfo& device, Precision precision, const Tuni
 // Why the kernels cannot be built or run with these values, or nothing if they can.
 std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& tuning);
 
-// The compiler's options, which hand all of the above to the kernels as macros.
-std::string build_options(const DeviceInfo& device, Precision precision, const Tuning& tuning);
+// The compiler's options for kernels/<program>.cl, which hand all of the above to the kernels as macros.
+std::string build_options(const DeviceInfo& device, std::string_view program, Precision precision,
+                          const Tuning& tuning);
 
 }  // namespace hoist::gpu

@@ -6,12 +6,13 @@
 
 #include "gpu/blas/elementwise.hpp"
 #include "gpu/blas/multiply.hpp"
+#include "gpu/lapack/inspect.hpp"
 #include "gpu/runtime/errors.hpp"
 
 namespace hoist::gpu {
 namespace {
 
-constexpr Index table_fields = 27;  // of kernels/divide.cl; the first has the values
+constexpr Index table_fields = 28;  // of kernels/divide.cl; the first has the final values
 
 // The merges that give 2^number blocks. Their sizes do not depend on the data, so the host never waits for one.
 struct Level {
@@ -30,10 +31,16 @@ struct Level {
                   {table.memory, size(), squared, number, arguments...});
   }
 
+  // This many work-items share each sum over a block.
+  Index team_size() const {
+    return std::clamp<Index>(std::bit_floor(static_cast<std::uint64_t>(widest())) / 16, 1, group_size() / 8);
+  }
+
+  void sort_values() const { launch("sort_slots", {size() * team_size()}, team_size()); }
+
   void merge_values(const Band& band) const {
-    // This many work-items share each sum over a block.
-    const auto team = std::clamp<Index>(std::bit_floor(static_cast<std::uint64_t>(widest())) / 16, 1, group_size() / 8);
-    launch("sort_slots", {size() * team}, team);
+    const Index team = team_size();
+    sort_values();
     launch("fill_slots", {size()}, band.memory);
     launch("deflate", {Index{1} << number});
     launch("list_poles", {size()});
@@ -47,8 +54,9 @@ struct Level {
     for (Index half = 0; half < Index{2} << number; ++half) {
       const Range rows{half * size() >> (number + 1), (half + 1) * size() >> (number + 1)};
       const Range cols{half / 2 * size() >> number, (half / 2 + 1) * size() >> number};
-      // Always in the plain form: a complex routine has not had the real precision's split GEMM tested.
-      multiply(stream, 1, Packed{halves.block(rows), Form::plain}, w.block(rows, cols), 0, merged.block(rows, cols));
+      // Always in the general form: a complex routine has not had the real precision's BF16 GEMM tested.
+      multiply(stream, 1, Packed{halves.block(rows), general_form(stream, w.precision)}, w.block(rows, cols), 0,
+               merged.block(rows, cols));
     }
   }
 };
@@ -96,13 +104,14 @@ Spectrum::Spectrum(Session& session, const Band& band, bool squared, std::array<
       std::swap(vectors_.at(side), spare);
     }
   }
+  const Level whole{stream, table_, squared, 0};
+  whole.sort_values();
+  whole.launch("refine_values", {std::min(stream.device().compute_units, size) * whole.group_size()}, band.memory);
 }
 
 std::vector<double> Spectrum::read_values() {
-  const Index entry_bytes = size_of(table_.precision);
-  std::vector<std::byte> bytes(table_.rows * entry_bytes);
-  session_.read(table_, std::span(bytes));
-  const auto value = [&](Index i) { return load_scalar(table_.precision, &bytes[i * entry_bytes]).real(); };
+  const std::vector<double> unsorted = read_reals(session_, table_.col_block({0, 1}));
+  const auto value = [&](Index i) { return unsorted[i]; };
   order_.resize(table_.rows - (squared_ ? 1 : 0));
   std::iota(order_.begin(), order_.end(), squared_ ? 1 : 0);  // the null vector is the first
   if (!std::ranges::all_of(order_, [&](Index i) { return std::isfinite(value(i)); })) {

@@ -50,7 +50,7 @@ void check_non_finite(Precision p, const Level3& call, Dense Operands::*operand,
   const Operands clean = random_operands(p, call);
   Operands planted = clean;
   plant(planted.*operand, part, special);
-  accept_routes(call.is_triangular() ? "device|mixed|cpu" : "device");
+  accept_routes(p.is_complex() ? "cpu" : call.is_triangular() ? "device|mixed|cpu" : "device");
   Dense result = run_level3(p, call, planted);
   const bool on_device = checked_call()["route"] == "device";
   CHECK(on_device || checked_call()["reason"] == "non-finite", "%s", checked_call().line.c_str());
@@ -60,7 +60,7 @@ void check_non_finite(Precision p, const Level3& call, Dense Operands::*operand,
   accept_routes("device");
   const Dense finite = run_level3(p, call, clean);
   const Dense reach = reach_of_non_finite(call, planted);
-  const bool infinity_survives = !p.is_complex() && on_device && call.routine != "trsm" && std::isinf(special.real());
+  const bool infinity_survives = on_device && call.routine != "trsm" && std::isinf(special.real());
   for (int j = 0; j < result.columns(); ++j) {
     const auto [first, end] = rows_in(call.part_of_c(), j, result.rows());
     for (int i = first; i < end; ++i) {

@@ -9,9 +9,9 @@ namespace {
 
 using Wide = std::complex<long double>;
 
-// gecon, pocon or trcon. `arguments` are its flags.
-double reciprocal_condition(const Lapack& lapack, const std::string& routine, Arguments arguments, const Dense& a,
-                            Part part) {
+// gecon, pocon or trcon. `arguments` are its flags. Gives rcond, and the vector that the estimator leaves in `work`.
+std::pair<double, Dense> reciprocal_condition(const Lapack& lapack, const std::string& routine, Arguments arguments,
+                                              const Dense& a, Part part) {
   const Matrix stored = lapack.store(a, part);
   stored.freeze();
   const Matrix result(lapack.p.real(), Dense(1, 1, NAN));
@@ -21,7 +21,7 @@ double reciprocal_condition(const Lapack& lapack, const std::string& routine, Ar
   if (routine != "trcon") arguments.emplace_back(3.0);
   arguments.insert(arguments.end(), {result, work, more_work});
   CHECK(lapack.call(routine, arguments) == 0, "%s failed", routine.c_str());
-  return result.read()(0, 0).real();
+  return {result.read()(0, 0).real(), block(work.read(), a.rows(), 0, a.rows(), 1)};
 }
 
 }  // namespace
@@ -103,10 +103,12 @@ Output check_whole(const Lapack& lapack, const std::string& routine, Shape shape
                           : routine == "pocon" ? Arguments{uplo}
                                                : Arguments{norm, uplo, diag};
   const Part part = routine == "gecon" ? Part::all : triangle_part(uplo, diag);
-  const double ours = reciprocal_condition(lapack, routine, flags, a, part);
-  const double theirs = reciprocal_condition({.p = lapack.p, .library = Library::openblas}, routine, flags, a, part);
+  const auto [ours, our_vector] = reciprocal_condition(lapack, routine, flags, a, part);
+  const auto [theirs, their_vector] =
+      reciprocal_condition({.p = lapack.p, .library = Library::openblas}, routine, flags, a, part);
   CHECK(std::abs(ours - theirs) <= 30 * n * lapack.p.epsilon() * theirs, "rcond is %g, and OpenBLAS's %g", ours,
         theirs);
+  expect_normwise_zero(lapack.p, 30 * n * frobenius_norm(their_vector), {{1, {&our_vector}}, {-1, {&their_vector}}});
   return {0, Dense(1, 1, ours)};
 }
 

@@ -19,7 +19,7 @@ TEST(doctor_shows_the_choice_and_says_how_to_retry_a_device_that_was_given_up) {
   const Words machine = joined(fresh_machine(), {"POCL_DEVICES=pthread pthread", "SLURM_LOCALID=1"});
   expect_text(expect_status(1, hoist_command({"doctor"}, spoiled(machine, {"CRASH_ON=*"}))).out,
               {"given up", "Aborted", "hoist doctor --retry"});
-  expect_status(1, hoist_command({"doctor"}, machine));
+  expect_status(1, hoist_command({"doctor"}, spoiled(machine, {"CRASH_ON=*"})));
   expect_text(expect_success(hoist_command({"doctor", "--retry"}, machine)).out,
               {"OpenBLAS 0.", "Portable Computing Language", "0: pthread", "1: pthread", "Chosen:   device 1",
                "HOIST_DEVICE=cpu", "d: portable", "dgemm ", "No faults"});

@@ -79,6 +79,31 @@ TEST(summary_says_when_a_static_blas_hides_the_calls) {
   expect_text(expect_success(shell(script, {tree_file("bin/hoist")})).err, {"never reached Hoist", "statically"});
 }
 
+TEST(a_log_file_alone_gets_the_calls_and_a_stale_tmpdir_is_no_obstacle) {
+  const std::string log = scratch_folder() + "/log";
+  expect_success(hoist_command(joined({"run", "--log-file", log}, products)));
+  expect_routes(read_file(log), "dgemm", "cpu");
+  expect_text(expect_success(hoist_command(joined({"run", "--summary"}, products), {"TMPDIR=/gone/job"})).err,
+              {"dgemm"});
+}
+
+TEST(ordinary_spellings_work_or_name_the_cause) {
+  expect_text(expect_success(hoist_command({"help"})).out, {"doctor", "bench"});
+  expect_text(expect_success(hoist_command({"help", "bench"})).out, {"--sizes"});
+  expect_text(expect_status(2, hoist_command({"help", "bnech"})).err, {"bnech"});
+  const Words bench{"bench", "dgemv", "--json", "--default-routing", "--timeout", "2min", "--sizes", "4kx2,1e4x3"};
+  expect_json(expect_success(hoist_command(bench)).out, "[row['sizes'] for row in data] == [[4096, 2], [10000, 3]]");
+  expect_text(expect_status(2, hoist_command(joined(bench, {"--plot", scratch_folder() + "/x.png"}))).err, {".svg"});
+  expect_text(expect_status(2, hoist_command({"check", "--time", "soon"})).err, {"soon"});
+}
+
+TEST(check_does_not_pass_a_device_that_ran_nothing) {
+  const Words settings{"LD_PRELOAD=" + test_file("libfaulty_driver.so"), "NO_DOUBLE=1",
+                       "XDG_CACHE_HOME=" + scratch_folder()};
+  const Outcome outcome = expect_status(3, hoist_command({"check", "dgemm", "--time", "1s"}, settings));
+  CHECK(!contains(outcome.out, "all right"), "%s", outcome.out.c_str());
+}
+
 TEST(progress_is_drawn_on_a_terminal_only) {
   const Words bench{tree_file("bin/hoist"), "bench", "dgemm", "-s", "4,8", "--default-routing"};
   const Outcome outcome =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "tests/support/accuracy.hpp"
 
@@ -30,8 +31,17 @@ Dense adjoint_of_reflected(const Dense& v, const Dense& a) {
                    [&](int j, int i) { return std::conj(a(i, j) - weight * v(i, 0) * w(0, j)); });
 }
 
+// The orthogonal matrix of the discrete Hartley transform.
+Dense hartley(int n) {
+  return tabulated(n, n, [&](int i, int j) {
+    const double angle = 2 * std::numbers::pi * (i * j % n) / n;
+    return (std::cos(angle) + std::sin(angle)) / std::sqrt(n);
+  });
+}
+
+// Reflections alone would leave the rows as graded as the values.
 Dense with_values(Precision p, int rows, int columns, bool hermitian, const Values& value) {
-  Dense a = banded(rows, columns, value, [](int) { return 0; });
+  Dense a = product(hartley(rows), product(banded(rows, columns, value, [](int) { return 0; }), hartley(columns)));
   for (int round = 0; round < 3; ++round) {
     const Dense v = random_dense(p, rows, 1);
     a = adjoint_of_reflected(hermitian ? v : random_dense(p, columns, 1), adjoint_of_reflected(v, a));

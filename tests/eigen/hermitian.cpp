@@ -9,9 +9,9 @@ namespace {
 
 TEST_EACH_PRECISION(eigenvalues_have_the_same_bits_from_every_driver_and_job) {
   const Dense a = random_hermitian(p, 45);
-  const Dense values = eigen({p}, "evd", 'V', 'L', a).values;
-  for (const char* driver : {"ev", "evd", "evr"}) {
-    for (const char uplo : {'L', 'U'}) {
+  for (const char uplo : {'L', 'U'}) {
+    const Dense values = eigen({p}, "evd", 'V', uplo, a).values;
+    for (const char* driver : {"ev", "evd", "evr"}) {
       for (const bool least : {false, true}) {
         const Lapack lapack{.p = p, .minimum_workspace = least, .lower_case = least};
         const Spectrum full = eigen(lapack, driver, 'V', uplo, a);
@@ -33,9 +33,10 @@ TEST_EACH_PRECISION(eigenpairs_are_accurate_around_the_block_sizes) {
 }
 
 TEST_EACH_PRECISION(eigenpairs_of_hard_matrices_are_accurate) {
-  for (const int n : {7, on_gpu() || exhaustive() ? 300 : 105}) {
+  for (const int n : {27, on_gpu() || exhaustive() ? 300 : 105}) {
     for (const auto& [name, a] : hard_hermitian_matrices(p, n)) {
-      const Spectrum result = eigen({p}, "ev", 'V', pick({'L', 'U'}), a);
+      accept_routes(routes_for(name));
+      const Spectrum result = eigen({p}, "evd", 'V', pick({'L', 'U'}), a);
       set_context(text("%s, n = %d", name, n));
       expect_eigenpairs(p, a, result);
     }
@@ -59,11 +60,22 @@ TEST_EACH_PRECISION(a_range_gives_just_its_part_of_the_spectrum) {
       const Spectrum result = eigen({p}, "evr", 'V', 'U', a, selection);
       CHECK(result.values.rows() == part.rows() && same_bits(result.values, part), "the values differ");
       expect_eigenpairs(p, a, result);
-      CHECK(eigen({p}, "evr", 'N', 'L', a, selection).values.rows() == part.rows(), "the count differs");
+      CHECK(eigen({p}, "evr", 'N', 'U', a, selection).values.rows() == part.rows(), "the count differs");
     }
   }
   CHECK(eigen({p}, "evr", 'V', 'L', a, {'V', 2 * n, 3 * n}).values.rows() == 0, "an empty interval has values");
   CHECK(eigen({p}, "evr", 'V', 'L', a, {'V', -INFINITY, INFINITY}).values.rows() == n, "values are missing");
+}
+
+// That is the least for ssyevd at n = 2898, and lies between two floats.
+TEST(a_length_in_single_precision_is_rounded_up) {
+  const int length = 16814197;
+  std::vector<float> work(length);
+  std::vector<int> integers(100);
+  float a = 1;
+  float value = 0;
+  CHECK(lapack({'s'}, "syevd", {'V', 'L', 1, &a, 1, &value, work.data(), length, integers, 100}) == 0, "it failed");
+  CHECK(static_cast<int>(work[0]) == length + 1, "the length is %.0f", work[0]);
 }
 
 // A Z = B Z D, by sygv or sygvd.

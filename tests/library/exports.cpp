@@ -59,8 +59,7 @@ TEST(every_blas_and_lapack_function_of_openblas_is_exported) {
   for (const std::string& name : exports_of(openblas_file(), false)) {
     if (!is_blas_or_lapack(name)) continue;
     ++expected;
-    const bool would_capture_a_wheel = contains(name, "laqz") || contains(name, "roundup_lwork");
-    CHECK(ours.contains(name) != would_capture_a_wheel, "%s is missing, or should be", name.c_str());
+    CHECK(ours.contains(name), "%s is missing", name.c_str());
   }
   CHECK(expected > 2000, "only %d names were found in OpenBLAS", expected);
 }
@@ -70,7 +69,8 @@ TEST(nothing_else_is_exported) {
   const auto ours = exports_of(tree_file("lib/libhoist.so"), true);
   CHECK(!ours.contains("xerbla_"), "xerbla_ would hide the application's");
   for (const std::string& name : ours) {
-    const bool is_standard = theirs.contains(name) && (is_blas_or_lapack(name) || contains(name, "xerbla"));
+    const bool is_standard = theirs.contains(name) &&
+                             (is_blas_or_lapack(name) || contains(name, "xerbla") || contains(name, "et_num_threads"));
     CHECK(is_standard || name.starts_with("scipy_"), "%s is exported", name.c_str());
   }
 }

@@ -1,6 +1,7 @@
 // The settings, the log, and machines that lack a GPU or OpenBLAS.
 #include <unistd.h>
 
+#include <cfenv>
 #include <cstdio>
 
 #include "tests/checks/level3.hpp"
@@ -70,7 +71,7 @@ TEST(nothing_is_printed_unless_asked_for) {
 TEST(without_a_gpu_it_is_silently_openblas) {
   const std::string no_platform = "OCL_ICD_VENDORS=" + scratch_folder();
   for (const Words& settings : {Words{"HOIST_DEVICE", no_platform}, Words{"HOIST_DEVICE"}, Words{"HOIST_DEVICE=auto"},
-                                Words{"HOIST_DEVICE=none"}, Words{"HOIST_DEVICE= NONE "}}) {
+                                Words{"HOIST_DEVICE=GPU"}, Words{"HOIST_DEVICE=none"}, Words{"HOIST_DEVICE= NONE "}}) {
     expect_quiet_route(multiply_with(forced(settings)), "cpu", "no-device");
   }
 }
@@ -120,6 +121,45 @@ TEST(case_and_outer_spaces_do_not_matter) {
                        "HOIST_START_TIMEOUT=120.5 ", text("HOIST_DEVICE_MEMORY=%s", memory)});
     expect_quiet_route(log, "device", "large");
     CHECK(contains(log, "\" kernels=portable\n"), "%s", log.c_str());
+  }
+}
+
+TEST(ordinary_spellings_are_understood) {
+  const std::string log =
+      multiply_with(forced({"HOIST_LOG_FILE=Auto", "HOIST_START_TIMEOUT=5min", "HOIST_THRESHOLD=4k"}), {"30"});
+  expect_quiet_route(log, "cpu", "small");
+  expect_quiet_route(multiply_with(forced({"HOIST_THRESHOLD=1e2"}), {"30"}), "cpu", "small");
+}
+
+// With so many right-hand sides each has more work than a factorisation of size 128.
+CHILD(solves_many_small_systems) {
+  const Lapack lapack{.p = {'d'}, .layout = {.fenced = false}};
+  accept_routes("");
+  const Dense a = random_invertible(lapack.p, 100);
+  for (int call = 0; call < 3; ++call) gesv(lapack, a, a);
+}
+
+TEST(the_log_changes_no_route) {
+  const std::string log =
+      expect_success(run_child("solves_many_small_systems", {}, forced({"HOIST_THRESHOLD=128"}))).err;
+  for (const LoggedCall& call : logged_calls(log, "dgesv")) CHECK(call["reason"] == "small", "%s", call.line.c_str());
+  expect_routes(log, "dgesv", "cpu");
+}
+
+// Each entry of the product is 1 + 2^-106.
+TEST(a_rounding_mode_other_than_to_nearest_keeps_a_call_on_the_cpu) {
+  const int n = 8;
+  Dense rows(n, n);
+  for (int i = 0; i < n; ++i) rows(i, 0) = 1, rows(i, 1) = 0x1p-53;
+  accept_routes("cpu");
+  for (const auto& [mode, entry] : {std::pair{FE_UPWARD, 1 + 0x1p-52}, {FE_DOWNWARD, 1.0}, {FE_TOWARDZERO, 1.0}}) {
+    const Matrix a(p, rows, Part::all, {.fenced = false});
+    const Matrix c(p, Dense(n, n), Part::all, {.fenced = false});
+    std::fesetround(mode);
+    blas(Api::fortran, p, "gemm", {'N', 'T', n, n, n, Value(1), a, a.ld(), a, a.ld(), Value(0), c, c.ld()});
+    std::fesetround(FE_TONEAREST);
+    CHECK(checked_call()["reason"] == "rounding" && same_bits(c.read(), Dense(n, n, entry)), "%s",
+          checked_call().line.c_str());
   }
 }
 
@@ -214,12 +254,13 @@ TEST(a_log_file_that_cannot_be_opened_is_reported) {
   expect_routes(log, "dgemm");
 }
 
-TEST(a_missing_openblas_is_reported_with_its_package) {
+TEST(a_call_that_no_library_can_compute_ends_the_process) {
   // The loader stops at the first file of that name, and this one is no library.
   const std::string folder = scratch_folder();
   write_file(folder + "/libopenblas.so.0", "");
-  const Outcome outcome = expect_success(run_child("multiply", {"4"}, {"LD_LIBRARY_PATH=" + folder}));
-  CHECK(contains(outcome.err, "install the package libopenblas0"), "%s", outcome.describe().c_str());
+  const Outcome outcome = run_child("multiply", {"4"}, {"LD_LIBRARY_PATH=" + folder});
+  CHECK(outcome.status == 127 && outcome.out.empty() && contains(outcome.err, "install the package libopenblas0"), "%s",
+        outcome.describe().c_str());
 }
 
 }  // namespace

@@ -1,6 +1,10 @@
 // Bad arguments reach the application's xerbla_ exactly as they do with OpenBLAS.
+#include <dlfcn.h>
+
+#include <algorithm>
 #include <csetjmp>
 
+#include "dispatch/catalogue.hpp"
 #include "tests/checks/routines.hpp"
 
 namespace hoist::test {
@@ -12,7 +16,8 @@ void (*leave_xerbla)() = nullptr;
 struct Signature {
   const char* family;
   // T, U, S, D: flags. #: a size or leading dimension. i: an increment. a, r: a scalar, a real one. *: an array.
-  // p: pivots. w: WORK and LWORK.
+  // p: pivots. w: WORK and LWORK. The letters O, V and A stand for themselves, 1 for a first index, z for an array of
+  // zeros, and L for a length that is ample. What is in brackets is only in the complex forms.
   const char* arguments;
   bool complex_only = false;
 };
@@ -21,31 +26,75 @@ constexpr Signature blas_signatures[] = {
     {"gemm", "TT###a*#*#a*#"}, {"symm", "SU##a*#*#a*#"},        {"hemm", "SU##a*#*#a*#", true},
     {"syrk", "UT##a*#a*#"},    {"herk", "UT##r*#r*#", true},    {"syr2k", "UT##a*#*#a*#"},
     {"trmm", "SUTD##a*#*#"},   {"her2k", "UT##a*#*#r*#", true}, {"trsm", "SUTD##a*#*#"},
-    {"gemv", "T##a*#*ia*i"},   {"hemv", "U#a*#*ia*i", true},
+    {"gemv", "T##a*#*ia*i"},   {"gemmt", "UTT##a*#*#a*#"},      {"hemv", "U#a*#*ia*i"},
 };
 
 constexpr Signature lapack_signatures[] = {
-    {"getrf", "##*#p"},       {"getrs", "T##*#p*#"},  {"gesv", "##*#p*#"},  {"getri", "#*#pw"},
-    {"potrf", "U#*#"},        {"potrs", "U##*#*#"},   {"posv", "U##*#*#"},  {"potri", "U#*#"},
-    {"lauum", "U#*#"},        {"trtrs", "UTD##*#*#"}, {"trtri", "UD#*#"},   {"geqrf", "##*#*w"},
-    {"gelqf", "##*#*w"},      {"orgqr", "###*#*w"},   {"orglq", "###*#*w"}, {"ormqr", "ST###*#**#w"},
-    {"ormlq", "ST###*#**#w"}, {"gels", "T###*#*#w"},
+    {"getrf", "##*#p"},
+    {"getrs", "T##*#p*#"},
+    {"gesv", "##*#p*#"},
+    {"getri", "#*#pw"},
+    {"potrf", "U#*#"},
+    {"potrs", "U##*#*#"},
+    {"posv", "U##*#*#"},
+    {"potri", "U#*#"},
+    {"lauum", "U#*#"},
+    {"trtrs", "UTD##*#*#"},
+    {"trtri", "UD#*#"},
+    {"geqrf", "##*#*w"},
+    {"gelqf", "##*#*w"},
+    {"orgqr", "###*#*w"},
+    {"orglq", "###*#*w"},
+    {"ormqr", "ST###*#**#w"},
+    {"ormlq", "ST###*#**#w"},
+    {"gels", "T###*#*#w"},
+    {"gecon", "O#*#r***"},
+    {"pocon", "U#*#r***"},
+    {"trcon", "OUD#*#***"},
+    {"geqp3", "##*#z**L[*]"},
+    {"gehrd", "#1#*#*w"},
+    {"heev", "VU#*#**L[*]"},
+    {"heevd", "VU#*#**L[*L]zL"},
+    {"heevr", "VAU#*#rr1#rz**#z*L[*L]zL"},
+    {"gesvd", "AA##*#**#*#*L[*]"},
+    {"gesdd", "A##*#**#*#*L[*]z"},
+    {"gelsd", "###*#*#*rz*L[*]z"},
 };
 
 constexpr int size = 4;
+
+std::string name_in(Precision p, const Signature& signature) {
+  const std::string name = signature.family;
+  return !p.is_complex() && name.starts_with("he") ? "sy" + name.substr(2) : name;
+}
+
+TEST(every_row_of_the_catalogue_has_its_signature_here) {
+  for (const dispatch::Routine& row : dispatch::catalogue()) {
+    const auto is_its_own = [&](const Signature& signature) {
+      return routine_name({'z'}, signature.family) == row.names.back();
+    };
+    CHECK(std::ranges::any_of(blas_signatures, is_its_own) || std::ranges::any_of(lapack_signatures, is_its_own),
+          "%s has none", row.names.back());
+  }
+}
 
 // Valid arguments, on arrays with room for what a changed size may reach.
 class Call {
  public:
   Call(Precision p, const char* signature) {
-    arrays_.reserve(5);
+    bool is_left_out = false;
     for (const char code : std::string(signature)) {
+      is_left_out = !p.is_complex() && (code == '[' || (is_left_out && code != ']'));
+      if (is_left_out) continue;
+      if (code == 'O' || code == 'V' || code == 'A') arguments.emplace_back(code);
+      if (code == 'z') arguments.emplace_back(arrays_.emplace_back(1 << 16).data());
+      if (code == 'L') arguments.emplace_back(2000);
       if (code == 'T') arguments.push_back(trans('N'));
       if (code == 'U') arguments.push_back(uplo('L'));
       if (code == 'S') arguments.push_back(side('L'));
       if (code == 'D') arguments.push_back(diag('N'));
       if (code == '#') arguments.emplace_back(size);
-      if (code == 'i') arguments.emplace_back(1);
+      if (code == 'i' || code == '1') arguments.emplace_back(1);
       if (code == 'a') arguments.emplace_back(Value(2));
       if (code == 'r') arguments.emplace_back(2.0);
       if (code == 'p') arguments.emplace_back(pivots_);
@@ -58,7 +107,7 @@ class Call {
 
  private:
   void* new_identity(Precision p) {
-    char* array = arrays_.emplace_back(1 << 14).data();
+    char* array = arrays_.emplace_back(1 << 16).data();
     for (int i = 0; i < size; ++i) p.store(array + i * (size + 1) * p.bytes(), 1);
     return array;
   }
@@ -102,9 +151,10 @@ void compare_complaints(Precision p, const Signature& signature, Invoke invoke) 
 TEST_EACH_PRECISION(bad_blas_arguments_are_reported_as_openblas_reports_them) {
   for (const Signature& signature : blas_signatures) {
     if (signature.complex_only && !p.is_complex()) continue;
+    if (dlsym(hoist_library(), (routine_name(p, name_in(p, signature)) + '_').c_str()) == nullptr) continue;
     for (const Api api : {Api::fortran, Api::cblas_column_major, Api::cblas_row_major}) {
       compare_complaints(p, signature, [&](const Arguments& arguments, Library library) {
-        blas(api, p, signature.family, arguments, library);
+        blas(api, p, name_in(p, signature), arguments, library);
         return 0;
       });
     }
@@ -114,7 +164,7 @@ TEST_EACH_PRECISION(bad_blas_arguments_are_reported_as_openblas_reports_them) {
 TEST_EACH_PRECISION(bad_lapack_arguments_are_reported_as_openblas_reports_them) {
   for (const Signature& signature : lapack_signatures) {
     compare_complaints(p, signature, [&](const Arguments& arguments, Library library) {
-      return lapack(p, signature.family, arguments, library);
+      return lapack(p, name_in(p, signature), arguments, library);
     });
   }
 }

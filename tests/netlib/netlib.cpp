@@ -94,7 +94,7 @@ void expect_all_on_device(const std::string& log_file, Precision p, const Words&
     if (call["route"] == "device") {
       std::erase(unseen, call["routine"]);
     } else if (!call["route"].empty()) {
-      CHECK(call["reason"] == "trivial" || call["reason"] == "non-finite", "%s", call.line.c_str());
+      CHECK(contains("trivial non-finite graded", call["reason"]), "%s", call.line.c_str());
     }
   }
   CHECK(unseen.empty(), "%s never ran on the device", unseen[0].c_str());

@@ -17,13 +17,20 @@ std::string environment() {
 
 TEST(numpy_from_pypi_reaches_the_device) { expect_accelerated(environment(), "numpy.linalg", numpy_routines); }
 
+// The wheels' OpenBLAS calls some auxiliaries of its own, such as dlaqz0, under plain names.
 TEST(no_call_inside_a_wheels_openblas_leads_to_another) {
   const std::string script = R"(
-    readelf --relocs --wide "$1"/lib/*/site-packages/*.libs/libscipy_openblas* | awk '$5 ~ /^[a-z]/ { print $5 }' | sort -u > called
-    grep -q ^scipy_ called
-    nm --dynamic --defined-only --just-symbols "$2" | grep -v ^scipy_ | sort | comm -12 - called)";
-  const Outcome outcome = expect_success(shell(script, {environment(), tree_file("lib/libhoist.so")}));
-  CHECK(outcome.out.empty(), "Hoist captures %s", outcome.out.c_str());
+import ctypes as c, scipy.linalg, numpy
+mapped = lambda: {line.split()[-1] for line in open("/proc/self/maps") if "openblas" in line}
+before = mapped()
+own = c.CDLL(next(file for file in before if "scipy.libs" in file))
+arrays = numpy.random.default_rng(1).random((8, 200000))
+a, b, real, imaginary, beta, left, right, work = (c.c_void_p(array.ctypes.data) for array in arrays)
+n, info = c.byref(c.c_int(200)), c.c_int(-1)
+own.scipy_dggev3_(b"N", b"N", n, a, n, b, n, real, imaginary, beta, left, n, right, n, work, c.byref(c.c_int(200000)), c.byref(info))
+assert info.value == 0 and mapped() == before
+)";
+  expect_success(hoist_command({"run", environment() + "/bin/python", "-c", script}));
 }
 
 TEST(scipy_from_pypi_reaches_the_device_beside_numpy) {

@@ -7,5 +7,5 @@ target_link_libraries(relinked_fortran PRIVATE -lhoist)
 target_compile_options(relinked_fortran PRIVATE -Wall $<$<BOOL:${HOIST_WARNINGS_AS_ERRORS}>:-Werror>)
 add_dependencies(relinked_fortran hoist)
 
-hoist_add_test_data(session.m session.R session.py)
+hoist_add_test_data(non_finite.m non_finite.py session.m session.R session.py)
 hoist_add_test(programs SOURCES programs.cpp DEPENDS relinked_fortran)

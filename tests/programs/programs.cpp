@@ -23,7 +23,7 @@ void expect_session(const Words& command, const Words& way_in, const Words& rout
 void expect_octave(const Words& way_in) {
   expect_session({"octave-cli", "--no-init-file", "--no-history", "--quiet", test_file("session.m")}, way_in,
                  {"dgemm", "sgemm", "zgemm", "dsyrk", "dgetrf", "dgetrs", "dgetri", "dpotrf", "dpotrs", "dpotri",
-                  "dtrtrs", "dgeqrf", "dorgqr"});
+                  "dtrtrs", "dgeqrf", "dorgqr", "dsyev"});
 }
 
 void expect_r(const Words& way_in) {
@@ -43,6 +43,15 @@ TEST(r_with_hoist_as_provider) { expect_r({"R_LD_LIBRARY_PATH=" + tree_file("lib
 TEST(numpy_with_hoist_preloaded) {
   expect_session({"/usr/bin/python3", "-I", test_file("session.py")}, preload(),
                  {"dgemm", "sgemm", "zgemm", "dsyrk", "dgesv", "dgetrf", "dpotrf", "dgeqrf", "dorgqr"});
+}
+
+TEST(programs_get_from_inf_and_nan_what_they_get_without_hoist) {
+  for (const Words& command : {Words{"octave-cli", "--norc", "--no-history", "--quiet", test_file("non_finite.m")},
+                               Words{"/usr/bin/python3", "-I", test_file("non_finite.py")}}) {
+    const Outcome outcome = expect_success(run({command, forced(preload())}));
+    CHECK(outcome.out == expect_success(run({command})).out && contains(outcome.err, "reason=non-finite"), "%s",
+          outcome.describe().c_str());
+  }
 }
 
 TEST(fortran_relinked_with_hoist_alone) {

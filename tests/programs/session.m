@@ -24,4 +24,12 @@ near(times(Q, times(R, x)), times(A, x));
 assert(norm(times(single(A) * single(B), x) - times(A * B, x)) <= 1e-5 * norm(times(A * B, x)));
 [~, failed] = chol(-S);
 assert(failed, 1);
+
+% Small eigenvalues keep their digits.
+T = @(n) 2 * eye(n) - diag(ones(n - 1, 1), 1) - diag(ones(n - 1, 1), -1);
+K = T(300);
+K(end, end) += 1e15;
+assert(min(eig(K)), 1.09661e-4, -1e-5);
+assert(min(eig(T(200), diag([1e-12, ones(1, 199)]))), 2.44287e-4, -1e-5);
+assert(all(eig(cov(randn(1200, 300) .* [ones(1, 299), 1e8])) > 0));
 disp("all results are right");

@@ -7,10 +7,11 @@ add_library(hoist_test_rig OBJECT rig.cpp)
 target_link_libraries(hoist_test_rig PUBLIC hoist_test_support hoist_dispatch)
 
 hoist_add_test(start_up SOURCES bad_drivers.cpp cache.cpp routing.cpp LIBRARIES hoist_test_rig DEPENDS saboteur SHARDS 2)
+hoist_add_test(passing_trouble SOURCES passing_trouble.cpp LIBRARIES hoist_test_rig DEPENDS saboteur hoist_command SHARDS 2)
 hoist_add_test(guest SOURCES guest.cpp LIBRARIES hoist_test_rig DEPENDS saboteur LABELS portable)
 hoist_add_test(host_memory SOURCES failed_allocations.cpp host_memory.cpp
   LIBRARIES hoist_test_rig hoist_test_checks opencl_interposer DEPENDS saboteur TIMEOUT 3600)
-hoist_add_test(oclgrind SOURCES oclgrind.cpp oclgrind_shim.cpp LIBRARIES hoist_examiner TIMEOUT 7200)
+hoist_add_test(oclgrind SOURCES oclgrind.cpp oclgrind_shim.cpp LIBRARIES hoist_supervisor TIMEOUT 7200)
 
 enable_language(Fortran)
 add_executable(trapping_fortran ../programs/classic.f)
@@ -27,6 +28,3 @@ if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   endforeach()
   set_tests_properties(address_sanitizer PROPERTIES LABELS full)
 endif()
-
-add_executable(workload workload.cpp)
-target_link_libraries(workload PRIVATE -Wl,--no-as-needed ${HOIST_OPENBLAS} ${CMAKE_DL_LIBS})

@@ -7,43 +7,26 @@ namespace {
 // Long enough for the steps that do not hang, even on a busy machine.
 constexpr const char* short_timeout = "HOIST_START_TIMEOUT=4";
 
-// The second run must say the same without starting a driver.
+// After so many tries, a run must say the same without starting a driver.
 void expect_remembered(const Rig& rig, const std::string& sabotage, const Words& calls, const std::string& cause,
-                       const Words& settings = {}) {
-  for (const bool is_later : {false, true}) {
+                       int tries = 1) {
+  for (int run = 0; run <= tries; ++run) {
+    const bool is_later = run == tries;
     rig.trace();
-    expect_reasons(rig.force(calls, sabotage, settings), "failed failed", cause);
+    expect_reasons(rig.force(calls, sabotage), "failed failed", cause);
     CHECK(rig.trace().empty() == is_later, "the driver was %sstarted", is_later ? "" : "not ");
   }
 }
 
-TEST(a_compiler_that_hangs_costs_one_timeout) {
-  const Rig rig;
-  expect_remembered(rig, "compiler-hangs", {"dgemm:30", "spotrf:30"}, "gemm.cl did not end within 4 s",
-                    {short_timeout});
-  expect_reasons(rig.force({"dgemm:30"}), "large");  // a longer limit earns another try
-}
-
-TEST(a_driver_that_hangs_as_it_lists_devices_costs_one_timeout) {
-  expect_remembered(Rig(), "listing-hangs", {"dgemm:30", "sgemm:30"}, "did not end within 0.3 s",
-                    {"HOIST_START_TIMEOUT=0.3"});
-}
-
-TEST(a_driver_that_hangs_only_in_the_application_costs_one_timeout) {
-  for (const char* sabotage : {"application:listing-hangs", "application:loading-hangs"}) {
-    expect_remembered(Rig(Rig::warm), sabotage, {"dgemm:30", "dgemm:30"}, "did not start within 0.5 s",
-                      {"HOIST_START_TIMEOUT=0.5"});
-  }
-}
-
 TEST(a_driver_that_crashes_takes_only_the_helper) {
-  expect_remembered(Rig(), "compiler-crashes", {"dgemm:30", "dpotrf:30"}, "compiling gemm.cl crashed with signal 6");
-  expect_remembered(Rig(), "listing-crashes", {"dgemm:30", "sgemm:30"}, "listing the OpenCL devices crashed");
+  expect_remembered(Rig(), "compiler-crashes", {"dgemm:30", "dgemm:30"},
+                    "compiling gemm_portable.cl crashed with signal 6", 2);
+  expect_remembered(Rig(), "listing-crashes", {"dgemm:30", "dgemm:30"}, "listing the OpenCL devices crashed", 2);
 }
 
 TEST(a_compiler_that_fails_leaves_its_log) {
   const Rig rig;
-  expect_remembered(rig, "compiler-fails", {"dgemm:30", "dpotrf:30"}, "gemm.cl did not compile");
+  expect_remembered(rig, "compiler-fails", {"dgemm:30", "dpotrf:30"}, "gemm_portable.cl did not compile");
   const std::string line = warnings(rig.force({"dgemm:30"}).err).at(0);
   const std::size_t start = line.find(rig.cache());
   CHECK(

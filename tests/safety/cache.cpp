@@ -3,8 +3,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "dispatch/family.hpp"
-#include "dispatch/records.hpp"
+#include "dispatch/cache/store.hpp"
+#include "dispatch/json.hpp"
+#include "dispatch/startup/helper_process.hpp"
+#include "dispatch/startup/process.hpp"
 #include "tests/safety/programs.hpp"
 #include "tests/safety/rig.hpp"
 
@@ -52,7 +54,7 @@ TEST(a_record_of_another_version_is_not_used) {
   CHECK(needs_helper(rig), "another version's verdict was used");
   fs::rename(rig.files("survey-").at(0), own);  // whole, but something else
   CHECK(needs_helper(rig), "a file was used under another name");
-  CHECK(!dispatch::decode<dispatch::Verdict>(R"({"failure": 3})"), "another layout was accepted");
+  CHECK(!dispatch::decode<dispatch::SelfTestResult>(R"({"failure": 3})"), "another layout was accepted");
 }
 
 TEST(a_cache_that_cannot_be_written_moves_to_a_private_folder) {
@@ -106,15 +108,22 @@ TEST(a_missing_helper_is_reported) {
   expect_reasons(expect_success(run(command)), "failed", "hoist-helper: No such file");
 }
 
-TEST(the_known_answer_tests_cover_every_program) {
+CHILD(examine) {
+  dispatch::Request request = dispatch::current_request(fallback::Library::openblas(false));
+  request.family.id = dispatch::FamilyId(std::stoi(arguments[0]));
+  request.timed = false;
+  dispatch::HelperProcess helper(tree_file("lib"), request, dispatch::environment(), true);
+  CHECK(helper.wait(300, true) && !helper.answer().failure, "%s", helper.answer().failure.cause.c_str());
+}
+
+TEST(the_self_tests_cover_every_program) {
   const Rig rig(Rig::warm);
   std::vector<gpu::ProgramName> tested;
-  for (std::size_t family = 0; family < dispatch::families.size(); ++family) {
-    const dispatch::Unit unit{hoist::Precision::d, family};
-    const dispatch::Request request{.device = "cpu", .timeout = 300, .unit = unit};
-    expect_success(run({{tree_file("lib/hoist/hoist-helper"), encode(request)}, rig.environment({})}));
-    for (const std::string& path : rig.files("auto-" + unit.name() + ".json")) {
-      const auto verdict = dispatch::decode<dispatch::Verdict>(split_lines(read_file(path)).at(0)).value();
+  for (const dispatch::Family& family : dispatch::families) {
+    const dispatch::TypedFamily typed{hoist::Precision::d, family.id};
+    expect_success(run_child("examine", {text("%d", static_cast<int>(family.id))}, rig.environment({})));
+    for (const std::string& path : rig.files("auto-" + typed.name() + ".json")) {
+      const auto verdict = dispatch::decode<dispatch::SelfTestResult>(split_lines(read_file(path)).at(0)).value();
       tested.insert(tested.end(), verdict.programs.begin(), verdict.programs.end());
     }
   }

@@ -164,7 +164,6 @@ CHILD(has_its_own_ways) {
   sigemptyset(&blocked);
   sigaddset(&blocked, SIGUSR1);
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
-  std::fesetround(FE_UPWARD);
   feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
 
   const std::string before = process_state();

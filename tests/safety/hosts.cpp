@@ -53,7 +53,6 @@ TEST(fortran_with_floating_point_traps_runs) {
 }
 
 CHILD(has_wide_integers) {
-  if (!arguments.empty()) CHECK(dlopen("libopenblas64.so.0", RTLD_LAZY | RTLD_LOCAL) != nullptr, "%s", dlerror());
   std::int64_t n = 3;
   std::int64_t info = -1;
   std::array<std::int64_t, 3> pivots{-1, -1, -1};
@@ -63,9 +62,8 @@ CHILD(has_wide_integers) {
   CHECK(info == 0 && pivots == (std::array<std::int64_t, 3>{3, 3, 3}), "the pivots are corrupt");
 }
 
-TEST(a_program_with_64_bit_integers_keeps_its_own_blas) {
-  expect_reasons(expect_success(run_child("has_wide_integers", {}, preload("libopenblas64.so.0"))), "", "64-bit");
-  expect_reasons(expect_success(run_child("has_wide_integers", {"in a plug-in"}, preload())), "", "64-bit");
+TEST(a_program_with_64_bit_integers_needs_no_other_library) {
+  expect_reasons(expect_success(run_child("has_wide_integers", {}, preload("libopenblas64.so.0"))), "large");
 }
 
 // Prints whether the kernel took it for a set-uid program.

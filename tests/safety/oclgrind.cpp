@@ -1,12 +1,12 @@
 // The portable kernels on a simulator that sees races and out-of-range accesses. It is far too slow for the
-// known-answer tests, so the helper's workshop runs one case for each path.
+// self-tests, so the helper's worker runs one case for each path.
 #include <cstdio>
 
-#include "cli/helper/workshop.hpp"
-#include "cli/trials/selection.hpp"
+#include "helper/worker.hpp"
 #include "tests/safety/programs.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
+#include "trials/selection.hpp"
 
 namespace hoist::test {
 namespace {
@@ -18,22 +18,22 @@ const Words cases_of_each_path{"gemm:NT 35x9x19", "gemm:TN 5x3x300", "trmm:RUTU 
                                "gecon 9",         "trsm:LLTN 19x2"};
 
 CHILD(simulate) {
-  helper::Workshop workshop({.device = "oclgrind", .portable = true}, [](const std::string&) {});
-  workshop.survey();
-  const auto precision = dispatch::unit_of(arguments[0] + "gemm").precision;
-  gpu::DeviceInfo device = workshop.store().device();
+  helper::Worker worker({.device = "oclgrind", .portable = true}, [](const std::string&) {});
+  worker.list_devices();
+  const auto precision = dispatch::find_routine(arguments[0] + "gemm").value().precision;
+  gpu::DeviceInfo device = worker.store().device();
   device.is_cpu = false;  // it claims to be every kind, and a GPU gets the largest groups
-  workshop.use(tunings_around(device, precision, default_tuning(device, precision, true)));
+  worker.use(tunings_around(device, precision, default_tuning(device, precision, true)));
   for (const std::string& line : cases_of_each_path) {
     std::puts(line.c_str());  // so that a failure shows how far it came
     std::fflush(stdout);
     const std::size_t space = line.find(' ');
-    const cli::Case call = with_shape(cli::select_routines(line.substr(0, space), arguments[0]).front(),
-                                      cli::parse_shape(line.substr(space + 1)));
-    const double residual = workshop.run(call, true, [](const auto& invoke, const auto&) { invoke(); });
-    CHECK(residual < call.routine->residual_limit() && workshop.cost().flops > 0, "the residual is %g", residual);
+    const trials::Case call = with_shape(trials::select_routines(line.substr(0, space), arguments[0]).front(),
+                                         trials::parse_shape(line.substr(space + 1)));
+    const double residual = worker.run(call, true, [](const auto& invoke, const auto&) { invoke(); });
+    CHECK(residual < call.routine->residual_limit() && worker.cost().flops > 0, "the residual is %g", residual);
   }
-  expect_every_portable_program(workshop.programs_used());
+  expect_every_portable_program(worker.programs_used());
 }
 
 void simulate_with(Precision p, const char* group_size) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gpu/runtime/kit.hpp"
+#include "gpu/runtime/kernel_set.hpp"
 #include "kernels/sources.hpp"
 #include "tests/support/test.hpp"
 
@@ -10,7 +10,8 @@ namespace hoist::test {
 
 inline void expect_every_portable_program(const std::vector<gpu::ProgramName>& used) {
   for (const std::string_view program : kernels::program_names()) {
-    CHECK(program == "gemm_split" || std::ranges::count(used, program, &gpu::ProgramName::program) > 0,
+    CHECK(program == "gemm_tensor" || program == "gemm_bf16" ||
+              std::ranges::count(used, program, &gpu::ProgramName::program) > 0,
           "nothing runs %s.cl", std::string(program).c_str());
   }
 }

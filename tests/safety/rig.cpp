@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "dispatch/store.hpp"
+#include "dispatch/cache/store.hpp"
 #include "tests/support/call.hpp"
 
 namespace hoist::test {
@@ -58,16 +58,16 @@ CHILD(calls) {
 }
 
 CHILD(pretend) {
-  const dispatch::Request request = dispatch::current_request(fallback::Library::system("libopenblas.so.0", "", false));
-  const auto devices = dispatch::stored_survey(request).value().devices;
+  const dispatch::Request request = dispatch::current_request(fallback::Library::openblas(false));
+  const auto devices = dispatch::stored_device_list(request).value().devices;
   const dispatch::Store store(gpu::choose_device(devices, request.device, 0).value(), request);
   const dispatch::Speeds speeds{1e9 * std::stod(arguments[1]), 1e10, 0, std::stod(arguments[2])};
   dispatch::Timings timings{1e9, speeds, {{arguments[0]}}};
   for (const double n : {120, 240}) {
-    const dispatch::Cost cost{n * n * n, 2 * n * n * n, 32 * n * n};
-    timings.ladders[0].samples.push_back({cost, cost.flops / 1e9, 0.01 + cost.flops / speeds.gemm_flops});
+    const dispatch::Cost cost{n, 2 * n * n * n, 32 * n * n};
+    timings.routines[0].samples.push_back({cost, cost.flops / 1e9, 0.01 + cost.flops / speeds.gemm_flops});
   }
-  store.store(dispatch::unit_of(arguments[0]), timings);
+  store.store(dispatch::find_routine(arguments[0]).value().family(), request.cpu, timings);
 }
 
 }  // namespace

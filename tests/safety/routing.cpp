@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "dispatch/cost_model.hpp"
+#include "dispatch/routing/cost_model.hpp"
 #include "tests/safety/rig.hpp"
 #include "tests/support/call.hpp"
 
@@ -108,7 +108,7 @@ TEST(each_thread_count_is_measured_once_while_a_call_waits) {
 dispatch::Timings measured_timings() {
   dispatch::Timings timings{400e9, {52e12, 37e9}, {{"dgemm"}}};
   for (const auto& [n, cpu, device] : {std::array{120.0, 0.04, 0.11}, {240.0, 0.16, 0.14}, {480.0, 0.9, 0.3}}) {
-    timings.ladders[0].samples.push_back({{n * n * n, 2 * n * n * n, 24 * n * n}, cpu / 1e3, device / 1e3});
+    timings.routines[0].samples.push_back({{n, 2 * n * n * n, 24 * n * n}, cpu / 1e3, device / 1e3});
   }
   return timings;
 }
@@ -118,13 +118,13 @@ TEST(the_threshold_lies_between_the_samples_that_lose_and_win) {
   const Index size = threshold(timings, "dgemm").value();
   CHECK(size > 240 && size < 480 && threshold(timings, "dsymm") == size, "the threshold is %td", size);
   timings.speeds.gemm_flops = 400e9;
-  for (dispatch::Sample& sample : timings.ladders[0].samples) sample.device_seconds += sample.cpu_seconds;
+  for (dispatch::Sample& sample : timings.routines[0].samples) sample.device_seconds += sample.cpu_seconds;
   CHECK(!threshold(timings, "dgemm"), "a device no faster than the CPU has a threshold");
 }
 
 TEST(a_thin_call_is_credited_with_the_rate_of_a_large_square_one) {
   const dispatch::Timings timings = measured_timings();
-  const dispatch::Cost square = timings.ladders[0].samples[1].cost;
+  const dispatch::Cost square = timings.routines[0].samples[1].cost;
   dispatch::Cost thin = square;
   thin.bytes *= 100;
   const double rate = thin.flops / estimate(timings, "dgemm", thin).cpu_seconds;
@@ -134,7 +134,7 @@ TEST(a_thin_call_is_credited_with_the_rate_of_a_large_square_one) {
 }
 
 TEST(a_call_that_must_be_cut_small_stays_on_the_cpu) {
-  const dispatch::Cost cost{8e9, 16e9, 96e6};
+  const dispatch::Cost cost{2000, 16e9, 96e6};
   CHECK(estimate(measured_timings(), "dgemm", cost, {.memory = 64 << 20}).device_wins(), "a few pieces are too many");
   CHECK(!estimate(measured_timings(), "dgemm", cost, {.memory = 1 << 20}).device_wins(), "tiny pieces win");
   CHECK(!estimate(measured_timings(), "dgemm", cost, {.cpu_speedup = 16}).device_wins(), "more threads do not count");

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -24,6 +25,12 @@ bool asked(const std::string& fault) {
          words.find(' ' + process() + ':' + fault + ' ') != std::string::npos;
 }
 
+// As `kill` does from outside. The driver's own thread blocks signals.
+void terminate() {
+  kill(getpid(), SIGTERM);
+  sleep(1);
+}
+
 void reach(const std::string& step) {
   if (const char* path = std::getenv("SABOTAGE_TRACE")) {
     if (std::FILE* trace = std::fopen(path, "ae")) {
@@ -33,7 +40,19 @@ void reach(const std::string& step) {
   }
   if (asked(step + "-dawdles")) usleep(300'000);
   if (asked(step + "-crashes")) std::abort();
+  if (asked(step + "-terminated")) terminate();
   while (asked(step + "-hangs")) pause();
+}
+
+// Stops the helper with all its processes, and leaves its number in the empty file $SUSPEND_ONCE.
+void suspend_once() {
+  const char* path = std::getenv("SUSPEND_ONCE");
+  std::FILE* file = path != nullptr ? std::fopen(path, "ae") : nullptr;
+  if (file == nullptr) return;
+  const bool is_first = std::ftell(file) == 0;
+  if (is_first) std::fprintf(file, "%d\n", getpgrp());
+  std::fclose(file);
+  if (is_first) kill(0, SIGSTOP);
 }
 
 template <class Value>
@@ -75,6 +94,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, c
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint, const char** texts, const size_t*, cl_int* error) {
   reach("compiler");
+  suspend_once();
   std::string source = texts[0];
   const bool is_cholesky = source.find("KERNEL cholesky") != std::string::npos;
   if (asked("compiler-fails")) source = "#error sabotaged\n";
@@ -87,6 +107,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint, const char** t
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
   reach("loading");
+  if (asked("compiler-starved")) return CL_BUILD_PROGRAM_FAILURE;  // with nothing in its log
+  if (asked("large-groups-terminated") && std::strstr(options, "-DGROUP=16 ") == nullptr) terminate();
   return REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
 
@@ -103,6 +125,16 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     return clEnqueueMarkerWithWaitList(queue, 1, &never, event);
   }
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+}
+
+// Only the abort word is read by itself, and a wait that times out leaves 0 there.
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                           void* to, cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  if (size != sizeof(cl_uint) || !asked("barrier-times-out")) {
+    return REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, to, waits, wait_list, event);
+  }
+  std::memset(to, 0, size);
+  return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
 }
 
 // Hoist's files take their places by this call.

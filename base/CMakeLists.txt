@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(hoist_base STATIC ${sources})
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(hoist_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(hoist_base PUBLIC fmt::fmt-header-only Threads::Threads)

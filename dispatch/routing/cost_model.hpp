@@ -1,0 +1,41 @@
+// How long a call takes on each route, judged from the timings of square cases and the speeds of the machine.
+// Where it cannot know, the model flatters the CPU: a call moves only if it wins for sure.
+#pragma once
+
+#include "dispatch/cache/records.hpp"
+
+namespace hoist::dispatch {
+
+// No routine gains from the device below the work of its square case of this size.
+inline constexpr Index smallest_threshold = 128;
+// Nor is a family worth examining for calls below this one.
+inline constexpr Index unmeasured_threshold = 2 * smallest_threshold;
+
+// What differs from the conditions under which the timings were taken.
+struct Conditions {
+  double sharers = 1;      // processes or threads that take turns on the device while each has cores of its own
+  double cpu_speedup = 1;  // from threads that the CPU library has been given since
+  double memory = 1e18;    // bytes of the device that the call may use
+};
+
+struct Estimate {
+  double cpu_seconds = 0;
+  double device_seconds = 0;
+
+  bool device_wins() const;
+};
+
+Estimate estimate(const Timings& timings, std::string_view routine, const Cost& cost,
+                  const Conditions& conditions = {});
+
+// The size from which the routine's square case goes to the device, if it ever does.
+std::optional<Index> threshold(const Timings& timings, std::string_view routine);
+
+// For a machine that has not been measured: a fast CPU's time, and whether a fast GPU could beat it.
+double guess_cpu_seconds(const Cost& cost, Precision precision, int threads);
+bool is_promising(const Cost& cost);
+
+// What no working device exceeds, however busy.
+double longest_device_seconds(const Speeds& speeds, const Cost& cost);
+
+}  // namespace hoist::dispatch

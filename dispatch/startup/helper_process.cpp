@@ -1,0 +1,146 @@
+#include "dispatch/startup/helper_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sched.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <cstring>
+#include <utility>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "dispatch/json.hpp"
+#include "gpu/runtime/device_thread.hpp"
+
+// glibc's other name for clone(). ThreadSanitizer takes the usual one for a fork.
+extern "C" int __clone(int (*body)(void*), void* stack, int flags, void* argument, ...);
+
+namespace hoist::dispatch {
+namespace {
+
+class Launch {
+ public:
+  Launch(std::vector<std::string>& words, std::vector<std::string>& variables, bool caller_waits)
+      : words_(pointers_to(words)), variables_(pointers_to(variables)), caller_waits_(caller_waits) {
+    posix_spawn_file_actions_init(&files_);
+    for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+      posix_spawn_file_actions_addopen(&files_, standard, "/dev/null", O_RDWR, 0);
+    }
+    posix_spawn_file_actions_addclosefrom_np(&files_, HelperMailbox::descriptor + 1);
+    sigset_t signals;
+    posix_spawnattr_init(&attributes_);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes_, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes_, &signals);
+    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  }
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+  ~Launch() {
+    posix_spawnattr_destroy(&attributes_);
+    posix_spawn_file_actions_destroy(&files_);
+  }
+
+  // Returns the error's number, or 0. A go-between starts the helper and ends, which orphans it. The go-between itself
+  // raises no SIGCHLD, is invisible to wait(), and runs no fork handlers. It shares our memory but not our descriptors,
+  // so it makes the mailbox.
+  int start() {
+    std::vector<std::max_align_t> stack((256 << 10) / sizeof(std::max_align_t));
+    const gpu::SignalsBlocked blocked;
+    const pid_t go_between = __clone(spawn, &stack.back(), CLONE_VM | CLONE_VFORK, this);
+    if (go_between < 0) return errno;
+    waitpid(go_between, nullptr, __WALL);
+    return error_;
+  }
+
+  HelperMailbox* mailbox = nullptr;
+  pid_t helper = 0;
+
+ private:
+  static std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+    std::vector<char*> pointers(texts.size() + 1);
+    for (std::size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
+    return pointers;
+  }
+
+  static int spawn(void* self) {
+    Launch& launch = *static_cast<Launch*>(self);
+    const int file = memfd_create("hoist", 0);
+    const bool is_open = dup2(file, HelperMailbox::descriptor) >= 0 && ftruncate(file, sizeof(HelperMailbox)) == 0;
+    void* shared =
+        is_open ? mmap(nullptr, sizeof(HelperMailbox), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    if (shared == MAP_FAILED) return launch.error_ = errno;
+    launch.mailbox = static_cast<HelperMailbox*>(shared);
+    launch.mailbox->caller_waits = launch.caller_waits_;
+    launch.error_ = posix_spawn(&launch.helper, launch.words_.front(), &launch.files_, &launch.attributes_,
+                                launch.words_.data(), launch.variables_.data());
+    return 0;
+  }
+
+  std::vector<char*> words_;
+  std::vector<char*> variables_;
+  posix_spawn_file_actions_t files_{};
+  posix_spawnattr_t attributes_{};
+  bool caller_waits_;
+  int error_ = 0;
+};
+
+std::string without_preloaded_hoist(const std::string& entry) {
+  constexpr std::string_view name = "LD_PRELOAD=";
+  if (!entry.starts_with(name)) return entry;
+  std::string rest(name);
+  for (const std::string& file : split(entry.substr(name.size()), ": ")) {
+    if (!file.substr(file.rfind('/') + 1).starts_with("libhoist")) rest += file + ':';
+  }
+  return rest;
+}
+
+}  // namespace
+
+HelperProcess::HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables,
+                             bool caller_waits)
+    : path_(folder + "/hoist/hoist-helper") {
+  // The helper times the CPU library, so Hoist must stay out of that library's calls, even as its provider.
+  std::erase_if(variables, [](const std::string& entry) { return entry.starts_with("HOIST_"); });
+  variables.emplace_back("HOIST_DEVICE=none");
+  for (std::string& entry : variables) entry = without_preloaded_hoist(entry);
+  std::vector<std::string> words{path_, encode(request)};
+  Launch launch(words, variables, caller_waits);
+  error_ = launch.start();
+  process_ = launch.helper;
+  if (launch.mailbox != nullptr)
+    mailbox_.reset(launch.mailbox, [](void* memory) { munmap(memory, sizeof(HelperMailbox)); });
+}
+
+// The first process of a container may never collect an orphan.
+bool HelperProcess::has_ended() const {
+  return error_ != 0 || mailbox_->answered || kill(process_, 0) != 0 ||
+         read_file(fmt::format("/proc/{}/stat", process_)).find("(hoist-helper) Z") != std::string::npos;
+}
+
+bool HelperProcess::wait(double patience, bool joins_queue) {
+  constexpr double longest_tick = 0.1;  // one that took longer shows that this process was suspended too
+  while (!has_ended()) {
+    const Index beats = mailbox_->beats_at_work + (joins_queue ? mailbox_->beats_in_queue.load() : 0);
+    if (beats != std::exchange(beats_seen_, beats)) idle_seconds_ = 0;
+    mailbox_->caller_waits = idle_seconds_ < patience;
+    if (!mailbox_->caller_waits) return false;
+    const Stopwatch watch;
+    usleep(3000);
+    idle_seconds_ += std::min(watch.seconds(), longest_tick);
+  }
+  return true;
+}
+
+SelfTestResult HelperProcess::answer() const {
+  if (error_ != 0) return {{fmt::format("cannot start {}: {}", path_, std::strerror(error_))}};
+  const auto given = mailbox_->answered ? decode<SelfTestResult>(mailbox_->answer.data()) : std::nullopt;
+  return given.value_or(SelfTestResult{{path_ + " gave no answer"}});
+}
+
+}  // namespace hoist::dispatch

@@ -1,0 +1,58 @@
+// A call as trampolines.S has saved it. x86-64 System V.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "fallback/fortran_call.hpp"
+
+namespace hoist::abi {
+
+struct Frame {
+  // In the order of their encoding. Only a call through an exported name has those saved that hold no arguments.
+  std::array<std::uintptr_t, 16> registers;
+  std::array<double, 8> reals;  // the first also takes the value that a function returns
+  std::uintptr_t padding;
+  const unsigned char* return_address;
+
+  // Where an integer or address argument lies, in bytes from the frame. From the seventh on they follow the frame.
+  static constexpr std::size_t place_of(std::size_t position) {
+    constexpr std::array<std::size_t, 6> in_registers{7, 6, 2, 1, 8, 9};
+    return position < 6 ? 8 * in_registers.at(position) : sizeof(Frame) + 8 * (position - 6);
+  }
+
+  __attribute__((no_sanitize("address"))) std::uintptr_t word_at(std::size_t place) const {
+    return *reinterpret_cast<const std::uintptr_t*>(reinterpret_cast<const std::byte*>(this) + place);
+  }
+
+  // C callers leave out the hidden lengths of the flags, so those are never read.
+  fallback::RawArguments arguments(std::size_t count) const {
+    fallback::RawArguments raw;
+    for (std::size_t position = 0; position < count; ++position) raw.words.at(position) = word_at(place_of(position));
+    raw.reals = {reals[0], reals[1]};
+    return raw;
+  }
+
+  // The function that the caller called, if it did so through a register, or else 0. Where that is not Hoist's, it has
+  // jumped here as its last act, and the return address says nothing of it.
+  std::uintptr_t callee() const {
+    if (return_address[-2] != 0xff || (return_address[-1] & 0xf8) != 0xd0) return 0;  // call *%register
+    return registers[(return_address[-3] == 0x41 ? 8 : 0) + (return_address[-1] & 7)];
+  }
+};
+
+inline constexpr std::size_t trampoline_bytes = 16;
+inline constexpr std::size_t name_bytes = 32;
+
+}  // namespace hoist::abi
+
+// What trampolines.S defines.
+#pragma GCC visibility push(hidden)
+extern "C" {
+extern const std::byte hoist_exports[], hoist_exports_end[];
+extern const char hoist_export_names[][hoist::abi::name_bytes];
+extern const std::byte hoist_entry_points[];
+void hoist_return();
+}
+#pragma GCC visibility pop

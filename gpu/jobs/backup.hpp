@@ -1,0 +1,28 @@
+// A copy of the caller's input, for an output that overwrites it in no order from which the CPU could finish.
+#pragma once
+
+#include "gpu/runtime/session.hpp"
+
+namespace hoist::gpu {
+
+class Backup {
+ public:
+  // Best called when the device has its work and the host has none, and before the download is asked for.
+  void take(Session& session, const HostView& input);
+  // Puts the input back. Call it only if the download has begun.
+  void restore() const;
+
+ private:
+  HostView input_;
+  std::shared_ptr<std::byte> image_;
+};
+
+// How far a job got whose output overwrites its input in that way.
+struct Overwrite {
+  Index columns = 0;
+  Backup backup;
+
+  bool has_written() const { return columns > 0; }
+};
+
+}  // namespace hoist::gpu

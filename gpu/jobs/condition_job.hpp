@@ -1,0 +1,31 @@
+// Condition numbers of factored and triangular matrices, by LAPACK's estimator with the solves on the device.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "fallback/library.hpp"
+#include "gpu/runtime/session.hpp"
+
+namespace hoist::gpu {
+
+// In the 1-norm. For the infinity norm, hand over the adjoint.
+struct ConditionProblem {
+  struct Progress {
+    double reciprocal = 0;
+    std::vector<std::byte> vectors;  // lacn2's last X and then its V, as LAPACK leaves them in `work`
+
+    static bool has_written() { return false; }
+  };
+
+  enum class Kind : std::uint8_t { lu, cholesky, triangle };
+  Kind kind;
+  HostView a;
+  std::optional<double> norm;  // of the matrix; a triangle's is worked out
+  const fallback::Library* cpu = nullptr;
+};
+
+// Declines where a solve overflows, which LAPACK's scaled solves survive.
+void run_job(Session& session, const ConditionProblem& problem, ConditionProblem::Progress* result);
+
+}  // namespace hoist::gpu

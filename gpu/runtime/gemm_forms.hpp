@@ -1,0 +1,51 @@
+// The inner products that the one GEMM (kernels/gemm_tiles.cl) can have. A new one is a row here and its .cl file.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "gpu/runtime/device_info.hpp"
+
+namespace hoist::gpu {
+
+enum class GemmForm : std::uint8_t { portable, tensor, bf16 };
+
+struct GemmFormTraits {
+  std::string_view name;  // as the log gives it
+  const char* program;    // kernels/<program>.cl
+  Index slab_depth;       // the real numbers of k in one packed slab
+  // The bytes that one real number takes in each packed operand, or 0 for as many as in the precision.
+  Index left_bytes;
+  Index right_bytes;
+  int nvidia_generation;  // the compute capability whose instructions it needs, or 0 for none
+  bool single_only;
+  // A form with a fallback cannot hold every number. Packing checks their range, and the fallback, which is enqueued
+  // behind it, does the product if that check fails. Only large products repay those extra launches.
+  std::optional<GemmForm> fallback;
+
+  bool runs_on(const DeviceInfo& device, Precision precision) const {
+    return (nvidia_generation == 0 || nvidia_generation == device.nvidia_generation) &&
+           !(single_only && is_double(precision));
+  }
+};
+
+// In the order of the enumeration. Of those that a device can run, the later is the faster.
+inline constexpr std::array gemm_forms{
+    GemmFormTraits{"portable", "gemm_portable", 16, 0, 0, 0, false},
+    GemmFormTraits{"tensor", "gemm_tensor", 16, 8, 8, 9, false},
+    GemmFormTraits{"bf16", "gemm_bf16", 32, 4, 6, 9, true, GemmForm::tensor},
+};
+
+constexpr const GemmFormTraits& traits_of(GemmForm form) { return gemm_forms.at(static_cast<std::size_t>(form)); }
+
+// The fastest form that the device can run among those with this fallback, or with none.
+inline std::optional<GemmForm> fastest_form(const DeviceInfo& device, Precision precision,
+                                            std::optional<GemmForm> fallback) {
+  for (std::size_t row = gemm_forms.size(); row-- > 0;) {
+    if (gemm_forms.at(row).fallback == fallback && gemm_forms.at(row).runs_on(device, precision)) return GemmForm(row);
+  }
+  return std::nullopt;
+}
+
+}  // namespace hoist::gpu

@@ -1,0 +1,35 @@
+// hoist-helper: the library or the command starts it with a request, and it puts its findings into the store.
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "base/warning.hpp"
+#include "dispatch/json.hpp"
+#include "helper/supervisor.hpp"
+
+int main(int count, char** words) try {
+  using namespace hoist;
+  using dispatch::HelperMailbox;
+  const auto request = count == 2 ? dispatch::decode<dispatch::Request>(words[1]) : std::nullopt;
+  void* shared = mmap(nullptr, sizeof(HelperMailbox), PROT_READ | PROT_WRITE, MAP_SHARED, HelperMailbox::descriptor, 0);
+  if (!request || shared == MAP_FAILED) {
+    std::fputs("hoist-helper is started by the Hoist library of the same version; see `hoist doctor`\n", stderr);
+    return 2;
+  }
+  close(HelperMailbox::descriptor);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+
+  auto& mailbox = *static_cast<HelperMailbox*>(shared);
+  encode(helper::Supervisor(*request, mailbox).answer()).copy(mailbox.answer.data(), mailbox.answer.size() - 1);
+  mailbox.answered = true;
+  return 0;
+} catch (const std::exception& error) {
+  hoist::warn(error.what());
+  return 1;
+}

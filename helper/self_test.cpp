@@ -1,0 +1,108 @@
+// Each routine of a family runs on random operands, and its trial probes the result in time proportional to its size.
+#include <fmt/core.h>
+
+#include "base/clock.hpp"
+#include "gpu/blas/multiply.hpp"
+#include "helper/worker.hpp"
+#include "trials/selection.hpp"
+
+namespace hoist::helper {
+namespace {
+
+constexpr const char* wrong_answer = "the kernels gave a wrong answer";
+// A little past the widest block of any algorithm.
+constexpr Index largest_size = 1100;
+// A case twice the size is tried while the last one took the device less than this.
+constexpr double quick_seconds = 0.02;
+
+std::vector<Index> just_past(Index size) { return {size + 5, size + 3, size / 2 + 7}; }
+
+// Returns the seconds that the call took.
+double test_case(Worker& worker, trials::Case call, const std::vector<Index>& shape, double alpha = 0.7) {
+  call = with_shape(call, shape);
+  call.alpha = {alpha, is_complex(call.precision) ? -alpha : 0};
+  call.beta = {1.3, is_complex(call.precision) ? -1.1 : 0};
+  call.padding = 3;
+  worker.begin_step(fmt::format("testing {} at size {}", call.label(), call.shape()));
+  double seconds = 0;
+  const auto call_once = [&](const trials::Trial::Step& invoke, const trials::Trial::Step&) {
+    const Stopwatch watch;
+    invoke();
+    seconds = watch.seconds();
+  };
+  const double residual = worker.run(call, true, call_once, {.guard = true});
+  if (!(residual < call.routine->residual_limit())) throw trials::WrongResult(wrong_answer);
+  return seconds;
+}
+
+// Only large products take GEMM's other form, and whether a call makes one depends on how it is cut. This one is not
+// cut.
+void test_large_form(Worker& worker, Precision precision) {
+  constexpr Index n = 2051;
+  constexpr Index depth = 521;
+  gpu::GemmForm form{};
+  worker.run([&](gpu::Session& session) {
+    form = best_form(session.main, DeviceView::column_major(nullptr, precision, n, depth, n), n);
+  });
+  if (form == worker.tuning(precision).gemm) return;
+
+  worker.begin_step("testing a large product");
+  trials::Arena arena;
+  std::uint64_t seed = 0;
+  const auto random_matrix = [&](Index rows, Index cols) {
+    std::byte* memory = arena.take(trials::volume(rows, cols, size_of(precision)));
+    const trials::Matrix matrix{precision, rows, cols, rows, memory, trials::Fill::random, ++seed};
+    matrix.generate();
+    return matrix;
+  };
+  const auto view = [&](const trials::Matrix& m) {
+    return HostView::column_major(m.data, precision, m.rows, m.cols, m.ld);
+  };
+  const trials::Matrix a = random_matrix(n, depth);
+  const trials::Matrix b = random_matrix(depth, n);
+  const trials::Matrix c = random_matrix(n, n);
+  constexpr double largest_error = depth * 0x1p-24;  // the form is one of single precision
+  // The form cannot hold the second of these, and so hands over to other kernels.
+  for (const double corner : {1.0, 0x1p-100}) {
+    a.set(0, 0, corner);
+    c.generate();
+    worker.run([&](gpu::Session& session) {
+      const DeviceView product = session.bring(view(c));
+      multiply(session.main, 1, session.bring(view(a)), session.bring(view(b)), 0, product);
+      session.download(product, view(c), session.main.mark());
+    });
+    if (!(relative_difference(dense(a) * dense(b), dense(c)) < largest_error)) throw trials::WrongResult(wrong_answer);
+  }
+}
+
+}  // namespace
+
+void run_self_test(Worker& worker, dispatch::TypedFamily family) {
+  const gpu::Tuning tuning = worker.tuning(family.precision);
+  const Index block = std::max(tuning.gemm_tile(), substitution_rows(tuning));
+  const auto first_case_of = [&](std::string_view routine) {
+    return cases_of(letter_of(family.precision) + std::string(routine)).front();
+  };
+  for (const dispatch::TypedRoutine& routine : routines_of(family)) {
+    const std::vector<trials::Case> cases = cases_of(routine.name());
+    test_case(worker, cases.front(), just_past(block));
+    if (cases.size() > 1) test_case(worker, cases.back(), just_past(block / 2));
+  }
+  // Every family multiplies, and adds up or scales, which is all that a product does when alpha is 0.
+  test_case(worker, first_case_of("gemm"), just_past(block), 0);
+  test_case(worker, first_case_of(family.family().borrowed), just_past(block));
+
+  // A solve with few right-hand sides has a kernel of its own.
+  if (std::ranges::count(worker.programs_used(), gpu::ProgramName{"substitute", family.precision}) > 0) {
+    test_case(worker, first_case_of("trsm"), {2 * block + 5, 3});
+  }
+  if (family == family.base()) test_large_form(worker, family.precision);
+
+  // One routine goes on past a work-group's rows, and from there past the blocks that only a fast device gets to use.
+  const trials::Case leader = cases_of(routines_of(family).front().name()).front();
+  for (Index size = 2 * block; size < largest_size; size *= 2) {
+    if (test_case(worker, leader, just_past(size)) > quick_seconds && size >= tuning.group_size) break;
+  }
+}
+
+}  // namespace hoist::helper

@@ -1,0 +1,174 @@
+// A forwarded call reaches the library that its caller would have reached without Hoist.
+#include <dlfcn.h>
+
+#include <barrier>
+#include <thread>
+
+#include "tests/cli/command.hpp"
+#include "tests/faults/interposer.hpp"
+#include "tests/safety/rig.hpp"
+
+namespace hoist::test {
+namespace {
+
+// LD_PRELOAD cannot hold a path with a space.
+Words preloaded(const Words& more = {}) {
+  return joined(more, {"LD_PRELOAD=libhoist.so", text("LD_LIBRARY_PATH=%s:%s", tree_file("lib").c_str(),
+                                                      std::getenv("LD_LIBRARY_PATH") ?: "/usr/lib")});
+}
+
+class PlugIn {
+ public:
+  PlugIn(const std::string& name, const std::string& mode)
+      : handle_(dlopen(test_file("lib" + name + "_plug_in.so").c_str(), mode == "lazy" ? RTLD_LAZY : RTLD_NOW)) {
+    CHECK(handle_ != nullptr, "%s", dlerror());
+  }
+  PlugIn(const PlugIn&) = delete;
+  ~PlugIn() { dlclose(handle_); }
+
+  template <class Result = int, class... Parameters>
+  Result call(const char* function, Parameters... arguments) const {
+    return reinterpret_cast<Result (*)(Parameters...)>(dlsym(handle_, function))(arguments...);
+  }
+
+  void expect_own_blas(const std::string& way) const {
+    const long n = 1;
+    const double x = 0;
+    const int threads = call("own_threads");
+    const bool reached = way == "jump" ? call<double>("jump_to_blas", &n, &x) == threads : call(way.c_str()) == 1;
+    CHECK(reached, "by %s, the plug-in whose BLAS has %d threads reached another", way.c_str(), threads);
+  }
+
+ private:
+  void* handle_;
+};
+
+TEST(a_program_keeps_the_blas_that_it_is_linked_with) {
+  for (const char* setting : {"HOIST_DEVICE=auto", "HOIST_DEVICE=none", "LD_BIND_NOW=1"}) {
+    const Outcome outcome = expect_success(run({{test_file("linked_program")}, preloaded({setting})}));
+    CHECK(outcome.out == "4+7i 3\n" && outcome.err.empty(), "%s", outcome.describe().c_str());
+  }
+}
+
+// Two are loaded before the first call of either, and a third after that.
+CHILD(uses_three_plug_ins) {
+  const std::string& mode = arguments[0];
+  const std::string& way = arguments[1];
+  const PlugIn first(arguments[2], mode);
+  const PlugIn second(arguments[3], mode);
+  second.expect_own_blas(way);
+  first.expect_own_blas(way);
+  const PlugIn third(arguments[4], mode);
+  for (int round = 0; round < 100; ++round) {
+    for (const PlugIn* plug_in : {&third, &first, &second}) plug_in->expect_own_blas(way);
+  }
+  for (const PlugIn* plug_in : {&first, &second, &third}) {
+    CHECK(plug_in->call("multiply", 4, 4) == 1 && plug_in->call<long>("products_on_own_blas") == 1,
+          "a product went astray");
+  }
+}
+
+TEST(each_plug_in_keeps_its_own_blas) {
+  for (const char* mode : {"lazy", "now"}) {
+    for (const char* way : {"call_directly", "jump"}) {
+      for (const Words& names : {Words{"narrow", "wide", "hardened"}, Words{"hardened", "narrow", "wide"}}) {
+        set_context(text("%s, %s, %s first", mode, way, names[0].c_str()));
+        expect_success(run_child("uses_three_plug_ins", joined({mode, way}, names), preloaded()));
+      }
+    }
+  }
+}
+
+CHILD(calls_through_a_copied_pointer) {
+  const PlugIn copier("hardened", "now");
+  for (int round = 0; round < 100; ++round) {
+    const PlugIn other(round % 2 == 0 ? "narrow" : "wide", "now");
+    other.expect_own_blas("jump");
+    copier.expect_own_blas("call_through_pointer");
+  }
+}
+
+// The others come and go, and so take each other's addresses.
+TEST(a_pointer_that_was_copied_early_leads_to_the_same_blas) {
+  expect_success(run_child("calls_through_a_copied_pointer", {}, preloaded()));
+}
+
+CHILD(races_for_the_first_call) {
+  const PlugIn narrow("narrow", arguments[0]);
+  const PlugIn wide("wide", arguments[0]);
+  std::barrier start(8);
+  std::vector<std::jthread> threads(8);
+  for (std::size_t i = 0; i < threads.size(); ++i) {
+    threads[i] = std::jthread([&, i] {
+      start.arrive_and_wait();
+      (i % 2 == 0 ? narrow : wide).expect_own_blas(i % 4 < 2 ? "jump" : "call_directly");
+    });
+  }
+}
+
+TEST(threads_that_race_for_the_first_call_keep_their_libraries) {
+  for (int round = 0; round < 20; ++round) {
+    expect_success(run_child("races_for_the_first_call", {round % 2 == 0 ? "lazy" : "now"}, preloaded()));
+  }
+}
+
+CHILD(makes_large_calls) {
+  for (const char* name : {"narrow", "wide"}) {
+    const PlugIn plug_in(name, "now");
+    CHECK(plug_in.call("multiply", 30, 30) == 1 && plug_in.call("factor") == 1, "the %s plug-in had a wrong answer",
+          name);
+    CHECK(plug_in.call<long>("products_on_own_blas") == 0, "its BLAS did the product");
+  }
+}
+
+TEST(large_calls_of_either_width_reach_the_device) {
+  expect_reasons(expect_success(run_child("makes_large_calls", {}, preloaded(forced()))), "large large large large");
+}
+
+CHILD(loses_the_device_in_mid_download) {
+  const PlugIn plug_in(arguments[0], "now");
+  plug_in.call("multiply", 9, 9);
+  opencl::inject({.function = "Read"});
+  plug_in.call("multiply", 3000, 1);
+  opencl::inject({.function = "Read", .position = opencl::calls_counted() - 1, .error = -5, .only_in_status = true});
+  CHECK(plug_in.call("multiply", 3000, 1) == 1, "the product is wrong");
+  CHECK(plug_in.call<long>("products_on_own_blas") > 0, "another library finished it");
+}
+
+TEST(the_callers_library_finishes_what_the_device_leaves) {
+  for (const char* name : {"narrow", "wide"}) {
+    const Outcome outcome = expect_success(run_child("loses_the_device_in_mid_download", {name}, preloaded(forced())));
+    expect_route(logged_calls(outcome.err).back(), "mixed");
+  }
+}
+
+CHILD(multiplies_until_measured) {
+  for (const char* name : {"narrow", "wide"}) {
+    const PlugIn plug_in(name, "now");
+    while (!contains(read_file(arguments[0]), "route=device")) plug_in.call("multiply", 1200, 1200);
+    write_file(arguments[0], "");
+  }
+}
+
+// Even PoCL beats these libraries, which it would not do to OpenBLAS.
+TEST(calls_are_judged_against_the_speed_and_threads_of_the_callers_library) {
+  const Rig rig(Rig::warm);
+  const std::string log = scratch_folder() + "/log";
+  write_file(log, "");
+  expect_success(run_child("multiplies_until_measured", {log}, preloaded(rig.environment({"HOIST_LOG_FILE=" + log}))));
+  CHECK(rig.files("-3-threads-").size() == 1 && rig.files("-5-threads-").size() == 1,
+        "each was not measured by itself");
+}
+
+TEST(a_relinked_program_sets_openblass_threads) {
+  if (on_gpu()) return;  // such a machine may have no compiler
+  const std::string script = R"sh(
+    echo 'void openblas_set_num_threads(int); int openblas_get_num_threads(void);
+          int main(void) { openblas_set_num_threads(1); return openblas_get_num_threads() != 1; }' > main.c
+    cc main.c -o main -L"$1" -Wl,-rpath,"$1" -lhoist
+    OPENBLAS_NUM_THREADS=2 ./main)sh";
+  expect_success(shell(script, {tree_file("lib")}));
+}
+
+}  // namespace
+}  // namespace hoist::test

@@ -1,2 +1,0 @@
-add_executable(kernel_speed kernel_speed.cpp)
-target_link_libraries(kernel_speed PRIVATE hoist_gpu)
