@@ -126,14 +126,15 @@ class Search {
   std::optional<Target> other_;
 };
 
-Search redirect_slots(std::size_t number, const LoadedObject& origin) {
+Search redirect_slots(std::size_t number, const LoadedObject& origin, bool may_have_jumped) {
   static constinit std::atomic<std::uint64_t> loads_seen = 0;
   const std::uint64_t loads = count_loads();
   Search search(number, origin);
-  // Each lazy slot comes here once, and a pass over all objects for each would take long.
-  if (const auto importer = loads == loads_seen ? Importer::of(trampolines(), origin) : std::nullopt)
-    search.redirect(*importer);
-  if (search.own()) return search;
+  // Each lazy slot comes here once, and a pass over all objects takes half a millisecond.
+  if (loads == loads_seen) {
+    if (const auto importer = Importer::of(trampolines(), origin)) search.redirect(*importer);
+    if (search.own() || !may_have_jumped) return search;
+  }
   std::size_t place = 0;
   while (const auto importer = Importer::next(trampolines(), place)) search.redirect(*importer);
   loads_seen = loads;
@@ -168,10 +169,10 @@ void remember_pointer_call(Export& exported, std::uintptr_t origin, const Loaded
   remember(exported.of_pointer_calls, object ? CodeRange{object.begin, object.end} : around, target);
 }
 
-__attribute__((noinline)) Target bind(std::size_t number, std::uintptr_t origin) {
+__attribute__((noinline)) Target bind(std::size_t number, std::uintptr_t origin, const Frame& frame) {
   const int callers_errno = errno;
   const LoadedObject object = object_at(std::bit_cast<const void*>(origin));
-  const Search search = redirect_slots(number, object);
+  const Search search = redirect_slots(number, object, !trampolines().holds(frame.callee()));
   // Another thread may have redirected the caller's slot meanwhile, or the caller has copied the address from it.
   std::optional<Target> target = search.own();
   if (!target) target = target_of_importer(number, [&](CodeRange caller) { return caller.holds(origin); });
@@ -195,7 +196,7 @@ extern "C" void* hoist_enter_export(Frame* frame, std::uint32_t number) {
   const std::uintptr_t origin = origin_of(*frame);
   const Binding* known =
       exports[number].of_pointer_calls.find([&](const Binding& each) { return each.caller.holds(origin); });
-  return known != nullptr ? known->target.enter(*frame) : bind(number, origin).enter(*frame);
+  return known != nullptr ? known->target.enter(*frame) : bind(number, origin, *frame).enter(*frame);
 }
 
 }  // namespace hoist::abi

@@ -35,7 +35,7 @@ TEST_EACH_PRECISION(eigenpairs_are_accurate_around_the_block_sizes) {
 TEST_EACH_PRECISION(eigenpairs_of_hard_matrices_are_accurate) {
   for (const int n : {27, on_gpu() || exhaustive() ? 300 : 105}) {
     for (const auto& [name, a] : hard_hermitian_matrices(p, n)) {
-      accept_routes(routes_for(name));
+      accept_routes(routes_for(name, a.columns()));
       const Spectrum result = eigen({p}, "evd", 'V', pick({'L', 'U'}), a);
       set_context(text("%s, n = %d", name, n));
       expect_eigenpairs(p, a, result);

@@ -45,7 +45,7 @@ TEST_EACH_PRECISION(the_svd_of_hard_matrices_is_accurate) {
   const int size = on_gpu() || exhaustive() ? 300 : 84;
   for (const auto& [m, n] : Shapes{{26, 26}, {size, size}, {30, 70}}) {
     for (const auto& [name, a] : hard_general_matrices(p, m, n)) {
-      accept_routes(routes_for(name));
+      accept_routes(routes_for(name, a.columns()));
       const Spectrum result = svd({p}, "A", a);
       set_context(text("%s, %d by %d", name, m, n));
       expect_svd(p, a, result);

@@ -83,7 +83,7 @@ TEST(a_start_that_keeps_hanging_in_the_application_is_left_alone_for_a_while) {
   const Rig rig(Rig::warm);
   expect_reasons(rig.force({"dgemm:30"}, "application:listing-hangs", settings), "failed",
                  "did not start within 0.5 s");
-  CHECK(reasons(rig.force({"dgemm:30"}, "application:listing-hangs", settings)) == "starting",
+  CHECK(reasons(rig.force({"dgemm:30", "dgemm:1300"}, "application:listing-hangs", settings)) == "starting starting",
         "the second program waited");
   rig.trace();
   expect_reasons(rig.force({"dgemm:30"}, "application:listing-hangs", settings), "failed",
