@@ -1,4 +1,4 @@
-// An ordinary program on OpenBLAS, for bench/compare to time with and without Hoist preloaded.
+// An ordinary program on OpenBLAS, for bench/report to time with and without Hoist preloaded.
 //
 //   workload KIND SIZE COUNT    prints the seconds of the best call and of all calls
 //

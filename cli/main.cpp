@@ -197,7 +197,8 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
               "Send calls with the work of size N to the device; 0 sends all");
   add_device_options(command);
   add_setting(command, "--threads", "HOIST_THREADS", "N", "Threads that copy");
-  command.add_flag("--int64", options.wide_integers, "The program's BLAS is libopenblas64");
+  command.add_flag("--int64", options.wide_integers,
+                   "Fall back on libopenblas64, if the program has no BLAS of its own");
   command.footer(R"(The program and its arguments follow the options: hoist run [OPTIONS] PROGRAM [ARGS...]
 
 Examples:

@@ -24,7 +24,7 @@ void clear(Json& value) noexcept {
   }
 }
 
-struct Document {
+struct Document {  // NOLINT(bugprone-exception-escape): a null value allocates nothing
   ~Document() { clear(root); }
   Json root = nullptr;
 };

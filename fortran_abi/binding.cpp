@@ -77,7 +77,7 @@ Target target_before(void* function, std::string_view name) {
   return target;
 }
 
-// Programs look for OpenBLAS's controls to learn how to set the threads, and now find them whatever their BLAS is.
+// Programs look for OpenBLAS's controls to learn how to set the threads, and find them here whatever their BLAS is.
 const Library& programs_library() {
   void* function = find_next("dgemm_");
   return *Library::holding(function != nullptr ? function : openblas_function("dgemm_", WIDE_INTEGERS), Naming::plain);

@@ -34,8 +34,8 @@ double speed_on_device(Worker& worker, Precision precision, int power, Index lar
       seconds = best_seconds(once);
     });
     best = std::max(best, std::pow(n, power) / seconds);
-    const bool settled = earlier_seconds > long_enough && seconds > 3 * earlier_seconds;
-    if (settled || seconds > too_long || n >= largest || 4 * n * n * size_of(precision) > most_bytes) return best;
+    const bool is_steady = earlier_seconds > long_enough && seconds > 3 * earlier_seconds;
+    if (is_steady || seconds > too_long || n >= largest || 4 * n * n * size_of(precision) > most_bytes) return best;
     earlier_seconds = seconds;
   }
 }

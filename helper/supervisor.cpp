@@ -22,9 +22,9 @@ struct Task {
 
 namespace {
 
-// The step that the worker begins, or at the end its result, its failure or its hindrance.
+// The step that the worker begins, or at the end its result or its failure.
 struct Message {
-  enum class Kind : std::uint8_t { step, result, failure, hindrance } kind = Kind::step;
+  enum class Kind : std::uint8_t { step, result, failure, transient_failure } kind = Kind::step;
   std::array<char, 60000> text{};
 };
 
@@ -63,8 +63,8 @@ void serve(Child& parent, const Request& request) {
     try {
       send(Message::Kind::result, carry_out(worker, task));
     } catch (...) {
-      const auto [failure, is_hindrance] = worker.explain(std::current_exception());
-      send(is_hindrance ? Message::Kind::hindrance : Message::Kind::failure, encode(failure));
+      const auto [failure, is_transient] = worker.explain(std::current_exception());
+      send(is_transient ? Message::Kind::transient_failure : Message::Kind::failure, encode(failure));
     }
   }
 }
@@ -93,7 +93,7 @@ Failure either(const Failure& first, const Failure& second) {
 }  // namespace
 
 void Supervisor::beat(std::atomic<Index>& count) const {
-  if (request_.command != 0 && kill(request_.command, 0) != 0) throw Hindrance("the command was interrupted");
+  if (request_.command != 0 && kill(request_.command, 0) != 0) throw TransientFailure("the command was interrupted");
   ++count;
   cache::Lock::renew_all();
 }
@@ -102,7 +102,7 @@ cache::Lock Supervisor::lock(const std::string& name) {
   return {name, [this] { beat(mailbox_.beats_in_queue); }};
 }
 
-// After any failure the driver is in doubt, so the next task gets a new worker. Throws Hindrance.
+// After any failure the driver is in doubt, so the next task gets a new worker. Throws TransientFailure.
 template <class Record>
 Record Supervisor::exchange(const Task& task) {
   Record failed;
@@ -116,7 +116,7 @@ Record Supervisor::exchange(const Task& task) {
         continue;
       }
       failed.failure = decode<Failure>(message.text.data()).value();
-      if (message.kind == Message::Kind::hindrance) throw Hindrance(failed.failure.cause);
+      if (message.kind == Message::Kind::transient_failure) throw TransientFailure(failed.failure.cause);
     } catch (const ChildLate&) {
       failed.failure = {fmt::format("{} did not end within {:g} s (HOIST_START_TIMEOUT)", step, time_limit_),
                         Failure::Kind::timeout};
@@ -163,7 +163,7 @@ std::optional<Store> Supervisor::choose_device() {
   const auto lacks_device = [&] { return !list || gpu::best_devices(list->devices, request_.device).empty(); };
   if (lacks_device()) {
     const Index attempts = list ? list->failure.attempts : -1;
-    const cache::Lock held = lock("survey");
+    const cache::Lock held = lock("devices");
     list = stored_device_list(request_);
     const bool was_just_tried = list && list->failure.attempts != attempts;
     if (lacks_device() && (!list || (!was_just_tried && list->failure.is_due(request_)))) list = list_devices();

@@ -138,7 +138,7 @@ std::vector<Sample> time_square_cases(Worker& worker, const trials::Case& routin
 
 dispatch::Timings measure_timings(Worker& worker, dispatch::TypedFamily family) {
   const auto self_test = worker.store().self_test(family);
-  if (!self_test) throw Hindrance("the cache was emptied while the device was being measured");
+  if (!self_test) throw TransientFailure("the cache was emptied while the device was being measured");
   worker.use(self_test->tunings);
   dispatch::Timings timings{.speeds = self_test->speeds};
   const double bus_bytes_before = worker.bus_bytes();

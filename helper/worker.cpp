@@ -51,8 +51,8 @@ void Worker::begin_step(const std::string& step) { announce_(step_ = step); }
 std::pair<Failure, bool> Worker::explain(const std::exception_ptr& error) const {
   try {
     std::rethrow_exception(error);
-  } catch (const Hindrance& hindrance) {
-    return {{hindrance.what()}, true};
+  } catch (const TransientFailure& failure) {
+    return {{failure.what()}, true};
   } catch (const std::system_error& system) {
     return {{system.what()}, true};
   } catch (const std::bad_alloc&) {
@@ -95,7 +95,7 @@ DeviceList Worker::list_devices() {
 }
 
 const Store& Worker::store() const {
-  if (!store_) throw Hindrance("the device has disappeared");
+  if (!store_) throw TransientFailure("the device has disappeared");
   return *store_;
 }
 
@@ -104,7 +104,7 @@ const fallback::Library& Worker::cpu() {
   const Cpu& theirs = request_.cpu;
   if (!theirs.wide && !theirs.file.empty()) cpu_ = fallback::Library::open(theirs.file, theirs.naming);
   if (cpu_ == nullptr || cpu_->wide()) cpu_ = fallback::Library::openblas(false);
-  if (cpu_ == nullptr) throw Hindrance("testing it needs libopenblas.so.0; install the package libopenblas0");
+  if (cpu_ == nullptr) throw TransientFailure("testing it needs libopenblas.so.0; install the package libopenblas0");
   cpu_->set_threads(theirs.threads);
   return *cpu_;
 }
@@ -136,7 +136,7 @@ void Worker::use(const gpu::Tunings& tunings) {
   try {
     measure_start([&] { device_ = std::make_unique<gpu::Device>(store().device(), request_.copy_threads); });
   } catch (const gpu::DeviceFailure& failure) {  // as when another process has it to itself
-    throw Hindrance(failure.what());
+    throw TransientFailure(failure.what());
   }
 }
 

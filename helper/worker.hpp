@@ -12,7 +12,7 @@
 namespace hoist::helper {
 
 // Trouble that says nothing about the kernels, and costs the next run little to meet again. It is not stored.
-struct Hindrance : std::runtime_error {
+struct TransientFailure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
@@ -23,7 +23,7 @@ class Worker final : dispatch::Executor {
 
   const dispatch::Request& request() const { return request_; }
   void begin_step(const std::string& step);
-  // The failure, and whether it is only a hindrance.
+  // The failure, and whether it is transient.
   std::pair<dispatch::Failure, bool> explain(const std::exception_ptr& error) const;
 
   // This comes first.

@@ -66,7 +66,7 @@ KERNEL abort_if_non_finite(MATRIX(a), CONTROL) {
 // `exponents`, which begins as zeros, gets the biased exponent of the largest stored entry in each row, then in each
 // column, and then that of each entry on the diagonal. Last come each row's nonzero entries, apart from those on
 // the diagonal and `beside` columns from it. A work-group takes GROUP rows of EXPONENT_COLUMNS columns.
-KERNEL survey_entries(MATRIX(a), const long bias, const long beside, __global int* exponents) {
+KERNEL find_exponents(MATRIX(a), const long bias, const long beside, __global int* exponents) {
   __local short tile[GROUP][EXPONENT_COLUMNS + 2];  // padded, so that a column is spread over the banks
   const long tiles_in_a_column = (a.rows + GROUP - 1) / GROUP;
   const long i = get_group_id(0) % tiles_in_a_column * GROUP + item_id();

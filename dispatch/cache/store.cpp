@@ -81,7 +81,7 @@ std::string describe_version() {
   return text;
 }
 
-std::string list_name(const Request& request) { return "survey-" + request.machine + ".json"; }
+std::string list_name(const Request& request) { return "devices-" + request.machine + ".json"; }
 
 template <class Record>
 std::optional<Record> load(const std::string& name) {
@@ -123,7 +123,7 @@ void store_device_list(const Request& request, const DeviceList& list) {
   cache::write(list_name(request), encode(list));
 }
 
-void forget_device_lists() { cache::remove("survey-"); }
+void forget_device_lists() { cache::remove("devices-"); }
 
 std::string identity_of(const gpu::DeviceInfo& device) {
   return fmt::format("{}\n{}\n{}\n{} {} {} {} {}", device.name, device.platform, device.driver, device.compute_units,

@@ -83,9 +83,9 @@ Findings short_of_address_space() {
 
 Findings findings_from(const std::optional<DeviceList>& devices, const Store* store, const Request& request) {
   constexpr double smallest_driver_bytes = 512 << 20;
-  const Findings findings = store != nullptr ? with_device(*store, request)
-                            : devices        ? without_device(*devices, request)
-                                             : unexamined();
+  Findings findings = store != nullptr ? with_device(*store, request)
+                      : devices        ? without_device(*devices, request)
+                                       : unexamined();
   // The helper has the same limits.
   if (findings.remedy != Remedy::none && !leaves_address_space(smallest_driver_bytes, request.cpu.threads)) {
     return findings.obstacle == Reason::no_device ? Findings{Reason::no_device} : short_of_address_space();

@@ -82,7 +82,7 @@ void Startup::begin_examination(Stage& stage, bool awaited) {
   examination_.emplace(Examination{stage, awaited, {fallback::own_folder(), stage.request, environment_, awaited}});
 }
 
-// The helper may have settled other families too, such as by finding that there is no device.
+// The helper may have answered for other families too, such as by finding that there is no device.
 void Startup::finish_examination() {
   const Examination ended = *std::exchange(examination_, std::nullopt);
   const Failure failure = ended.helper.answer().failure;

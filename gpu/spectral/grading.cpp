@@ -20,7 +20,7 @@ Grading::Grading(Session& session, const DeviceView& a) : hermitian_(a.mirrored(
   const Index tiles =
       ceil_div(stored.rows, session.main.tuning(a.precision).group_size) * ceil_div(stored.cols, exponent_columns);
   const Index beside = stored.part == Part::lower || (stored.part == Part::all && a.by_rows) ? -1 : 1;
-  session.main.launch({"elementwise", "survey_entries"}, a.precision, {tiles},
+  session.main.launch({"elementwise", "find_exponents"}, a.precision, {tiles},
                       {stored, Index{bias}, beside, on_device.memory});
   session.read(on_device, std::span(words));
 

@@ -29,9 +29,9 @@ struct Shares {
 // Makes as many reflectors as `tau` has rows, and updates what is left of A.
 void reduce_panel(Stream& stream, const DeviceView& a, const DeviceView& tau, const Band& band) {
   const Precision precision = a.precision;
-  const Index meeting = stream.concurrent_groups(precision);
-  const bool together = meeting > 1;
-  const Index most_groups = together ? meeting : 2 * stream.device().compute_units;
+  const Index concurrent = stream.concurrent_groups(precision);
+  const bool together = concurrent > 1;
+  const Index most_groups = together ? concurrent : 2 * stream.device().compute_units;
   const Shares shares(stream, a, most_groups);
   // Groups that have no tiles still take rows when a column is brought up to date.
   const Index groups =

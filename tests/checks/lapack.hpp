@@ -1,4 +1,4 @@
-// The LAPACK routines as functions on Dense matrices, each with the verdict on its result.
+// The LAPACK routines as functions on Dense matrices, each with the check of its result.
 #pragma once
 
 #include "tests/support/call.hpp"

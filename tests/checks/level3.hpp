@@ -1,4 +1,4 @@
-// One description, one call and one verdict for every Level-3 routine.
+// One description, one call and one check for every Level-3 routine.
 #pragma once
 
 #include "tests/support/call.hpp"

@@ -1,4 +1,4 @@
-// Any Level-3 or LAPACK routine by name: a random problem of a given size, the call, and the verdict.
+// Any Level-3 or LAPACK routine by name: a random problem of a given size, the call, and the check.
 #pragma once
 
 #include "tests/checks/lapack.hpp"

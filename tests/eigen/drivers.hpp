@@ -1,4 +1,4 @@
-// The eigenvalue, SVD and minimum-norm drivers as functions on Dense matrices, each with the verdict on its result.
+// The eigenvalue, SVD and minimum-norm drivers as functions on Dense matrices, each with the check of its result.
 #pragma once
 
 #include "tests/checks/lapack.hpp"

@@ -8,7 +8,7 @@ target_link_libraries(hoist_test_rig PUBLIC hoist_test_support hoist_dispatch)
 
 hoist_add_test(start_up SOURCES bad_drivers.cpp cache.cpp routing.cpp LIBRARIES hoist_test_rig DEPENDS saboteur SHARDS 2)
 hoist_add_test(passing_trouble SOURCES passing_trouble.cpp LIBRARIES hoist_test_rig DEPENDS saboteur hoist_command SHARDS 2)
-hoist_add_test(guest SOURCES guest.cpp LIBRARIES hoist_test_rig DEPENDS saboteur LABELS portable)
+hoist_add_test(side_effects SOURCES side_effects.cpp LIBRARIES hoist_test_rig DEPENDS saboteur LABELS portable)
 hoist_add_test(host_memory SOURCES failed_allocations.cpp host_memory.cpp
   LIBRARIES hoist_test_rig hoist_test_checks opencl_interposer DEPENDS saboteur TIMEOUT 3600)
 hoist_add_test(oclgrind SOURCES oclgrind.cpp oclgrind_shim.cpp LIBRARIES hoist_supervisor TIMEOUT 7200)
@@ -17,7 +17,7 @@ enable_language(Fortran)
 add_executable(trapping_fortran ../programs/classic.f)
 target_compile_options(trapping_fortran PRIVATE -ffpe-trap=invalid,zero,overflow)
 target_link_libraries(trapping_fortran PRIVATE hoist)
-hoist_add_test_data(guest.m guest.R guest.py)
+hoist_add_test_data(session.m session.R session.py)
 hoist_add_test(hosts SOURCES hosts.cpp LIBRARIES hoist_test_rig DEPENDS trapping_fortran)
 
 # Each builds the project again, in a folder of its own.

@@ -33,7 +33,7 @@ TEST(only_the_first_run_compiles_and_never_in_the_application) {
 TEST(damaged_files_are_made_again) {
   const Rig rig;
   needs_helper(rig);
-  for (const char* kind : {"survey-", "product.json", ".bin"}) {
+  for (const char* kind : {"devices-", "product.json", ".bin"}) {
     for (const bool truncated : {true, false}) {
       for (const std::string& path : rig.files(kind)) {
         std::string content = read_file(path);
@@ -51,8 +51,8 @@ TEST(a_record_of_another_version_is_not_used) {
   const std::string own = rig.files("product.json").at(0);
   const std::string other = rig.cache() + "/0123456789abcdef-auto-d-product.json";
   fs::rename(own, other);
-  CHECK(needs_helper(rig), "another version's verdict was used");
-  fs::rename(rig.files("survey-").at(0), own);  // whole, but something else
+  CHECK(needs_helper(rig), "another version's self-test was used");
+  fs::rename(rig.files("devices-").at(0), own);  // whole, but something else
   CHECK(needs_helper(rig), "a file was used under another name");
   CHECK(!dispatch::decode<dispatch::SelfTestResult>(R"({"failure": 3})"), "another layout was accepted");
 }
@@ -123,8 +123,8 @@ TEST(the_self_tests_cover_every_program) {
     const dispatch::TypedFamily typed{hoist::Precision::d, family.id};
     expect_success(run_child("examine", {text("%d", static_cast<int>(family.id))}, rig.environment({})));
     for (const std::string& path : rig.files("auto-" + typed.name() + ".json")) {
-      const auto verdict = dispatch::decode<dispatch::SelfTestResult>(split_lines(read_file(path)).at(0)).value();
-      tested.insert(tested.end(), verdict.programs.begin(), verdict.programs.end());
+      const auto result = dispatch::decode<dispatch::SelfTestResult>(split_lines(read_file(path)).at(0)).value();
+      tested.insert(tested.end(), result.programs.begin(), result.programs.end());
     }
   }
   expect_every_portable_program(tested);

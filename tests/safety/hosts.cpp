@@ -18,7 +18,7 @@ Words preload(const std::string& others = {}) {
 }
 
 // The program multiplies matrices of size 60 itself, and of size 50 in its forked children.
-void expect_good_guest(const Words& command, const std::string& output, int child_calls) {
+void expect_undisturbed(const Words& command, const std::string& output, int child_calls) {
   const Outcome outcome = expect_success(run({command, preload()}));
   CHECK(outcome.out == output && warnings(outcome.err).empty(), "%s", outcome.describe().c_str());
   int own_calls = 0;
@@ -30,21 +30,21 @@ void expect_good_guest(const Words& command, const std::string& output, int chil
 }
 
 TEST(r_forks_and_takes_an_interrupt) {
-  expect_good_guest({"Rscript", "--vanilla", test_file("guest.R")}, "interrupted\nright\n", 4);
+  expect_undisturbed({"Rscript", "--vanilla", test_file("session.R")}, "interrupted\nright\n", 4);
 }
 
 TEST(octave_takes_an_interrupt) {
   const Command command{
       {"octave-cli", "--no-init-file", "--no-history", "--quiet", "--interactive", "--no-line-editing"},
       preload(),
-      read_file(test_file("guest.m"))};
+      read_file(test_file("session.m"))};
   const Outcome outcome = expect_success(run(command));
   CHECK(!contains(outcome.out, "ignored") && contains(outcome.out, "result 3600"), "%s", outcome.describe().c_str());
   expect_reasons(outcome, "large large");
 }
 
 TEST(python_forks_and_takes_an_interrupt) {
-  expect_good_guest({"/usr/bin/python3", test_file("guest.py")}, "interrupted\nright\n", 4);
+  expect_undisturbed({"/usr/bin/python3", test_file("session.py")}, "interrupted\nright\n", 4);
 }
 
 TEST(fortran_with_floating_point_traps_runs) {
