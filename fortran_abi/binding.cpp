@@ -4,6 +4,8 @@
 // the import slots of every loaded object at that object's own targets, and later calls never come here. Only a caller
 // that holds the name's address elsewhere, as dlsym() gives it, comes each time.
 
+#include <unistd.h>
+
 #include <bit>
 #include <cerrno>
 #include <string_view>
@@ -39,6 +41,7 @@ struct Export {
   SharedList<Binding> of_importers;
   SharedList<Binding> of_pointer_calls;
   std::atomic<int> pointer_calls;
+  std::atomic<pid_t> last_thread;  // that made one
 };
 
 constinit std::array<Export, MOST_EXPORTS> exports;
@@ -126,15 +129,14 @@ class Search {
   std::optional<Target> other_;
 };
 
-Search redirect_slots(std::size_t number, const LoadedObject& origin, bool may_have_jumped) {
+Search redirect_slots(std::size_t number, const LoadedObject& origin) {
   static constinit std::atomic<std::uint64_t> loads_seen = 0;
   const std::uint64_t loads = count_loads();
   Search search(number, origin);
   // Each lazy slot comes here once, and a pass over all objects takes half a millisecond.
-  if (loads == loads_seen) {
-    if (const auto importer = Importer::of(trampolines(), origin)) search.redirect(*importer);
-    if (search.own() || !may_have_jumped) return search;
-  }
+  if (const auto importer = loads == loads_seen ? Importer::of(trampolines(), origin) : std::nullopt)
+    search.redirect(*importer);
+  if (search.own()) return search;
   std::size_t place = 0;
   while (const auto importer = Importer::next(trampolines(), place)) search.redirect(*importer);
   loads_seen = loads;
@@ -158,21 +160,23 @@ Target target_of_pointer(std::size_t number) {
   return latest ? *latest : default_target(name);
 }
 
-// A call from a thread that has lost the race for its slot looks like one through a pointer, so only a caller that
-// keeps coming is remembered. Both ends then stay loaded, or another plug-in could take the place of either.
+// A call from a thread that has lost the race for its slot looks like one through a pointer, but it loses
+// only once. So a caller is remembered when it comes again. Both ends then stay loaded, or another plug-in could take
+// the place of either.
 void remember_pointer_call(Export& exported, std::uintptr_t origin, const LoadedObject& object, const Target& target) {
   constexpr int racing_threads = 32;
-  if (exported.pointer_calls < racing_threads && ++exported.pointer_calls < racing_threads) return;
+  const pid_t thread = gettid();
+  if (exported.last_thread.exchange(thread) != thread && ++exported.pointer_calls < racing_threads) return;
   for (const LoadedObject& end : {object, object_at(target.function)}) Handle(end.file()).keep_for_good();
   constexpr std::uintptr_t span = 1 << 20;  // code that was made at run time lies in no object
   const CodeRange around{origin & -span, (origin & -span) + span};
   remember(exported.of_pointer_calls, object ? CodeRange{object.begin, object.end} : around, target);
 }
 
-__attribute__((noinline)) Target bind(std::size_t number, std::uintptr_t origin, const Frame& frame) {
+__attribute__((noinline)) Target bind(std::size_t number, std::uintptr_t origin) {
   const int callers_errno = errno;
   const LoadedObject object = object_at(std::bit_cast<const void*>(origin));
-  const Search search = redirect_slots(number, object, !trampolines().holds(frame.callee()));
+  const Search search = redirect_slots(number, object);
   // Another thread may have redirected the caller's slot meanwhile, or the caller has copied the address from it.
   std::optional<Target> target = search.own();
   if (!target) target = target_of_importer(number, [&](CodeRange caller) { return caller.holds(origin); });
@@ -196,7 +200,7 @@ extern "C" void* hoist_enter_export(Frame* frame, std::uint32_t number) {
   const std::uintptr_t origin = origin_of(*frame);
   const Binding* known =
       exports[number].of_pointer_calls.find([&](const Binding& each) { return each.caller.holds(origin); });
-  return known != nullptr ? known->target.enter(*frame) : bind(number, origin, *frame).enter(*frame);
+  return known != nullptr ? known->target.enter(*frame) : bind(number, origin).enter(*frame);
 }
 
 }  // namespace hoist::abi

@@ -7,8 +7,10 @@
 
 enum { ABORT_WORD = 0, BARRIER_WORD = 32, MAILBOX_WORD = 64 };  // in different cache lines
 
-// Leaves this launch's work, and all later work of the job, to the CPU.
-INLINE void abort_job(CONTROL) { atomic_min(control + ABORT_WORD, launch_number); }
+// Leaves this launch's work, and all later work of the job, to the CPU. A launch that may not abort has the number 0.
+INLINE void abort_job(CONTROL) {
+  if (launch_number != 0) atomic_min(control + ABORT_WORD, launch_number);
+}
 
 // Whether to stop waiting for another group after this many polls. A wait of over a second aborts the job, and from
 // then on every wait is short.

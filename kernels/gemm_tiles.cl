@@ -94,7 +94,8 @@ INLINE void pack_either(uint slab, PACK_PARAMETERS) {
   const bool finite = slab < left_slabs ? pack_slab(PASS(a), PASS_PACKED(left), true, slab, range_flag)
                                         : pack_slab(PASS(b), PASS_PACKED(right), false, slab - left_slabs, range_flag);
   // The zeros that fill one operand's triangle would turn an Inf or NaN of the other into NaNs where none belong.
-  if (!finite && (slab < left_slabs ? is_triangular(b) : is_triangular(a))) abort_job(PASS_CONTROL);
+  const bool spreads = IS_COMPLEX || (slab < left_slabs ? is_triangular(b) : is_triangular(a));
+  if (!finite && spreads) abort_job(PASS_CONTROL);
 }
 
 // One work-group a slab. A loop would take more registers, and so leave fewer reads in flight.

@@ -1,5 +1,6 @@
 // Forward substitution with a small triangle, and the step between two of them when there are few right-hand sides.
 
+#include "control.cl"
 #include "matrix.cl"
 
 #define STEP 16
@@ -29,7 +30,7 @@ INLINE void load_corner(MATRIX(l), int top, T entries[CORNER_LOADS]) {
 // Solves L X = B in place, for L of at most SUBSTITUTION_ROWS rows. A work-group takes SUBSTITUTION_COLUMNS columns,
 // and a work-item keeps part of one row. STEP rows at a time go to local memory and are solved there, one entry for
 // each work-item; then all work-items take their share out of the rows below.
-KERNEL substitute(MATRIX(l), MATRIX(b)) {
+KERNEL substitute(MATRIX(l), MATRIX(b), CONTROL) {
   __local T corner[STEP * STEP];  // by columns
   __local T diagonal[SUBSTITUTION_ROWS], reciprocal[SUBSTITUTION_ROWS];
   __local T solved[2][STEP][SUBSTITUTION_COLUMNS + 2] __attribute__((aligned(16)));
@@ -80,6 +81,7 @@ KERNEL substitute(MATRIX(l), MATRIX(b)) {
 
   UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) {
     if (j < cols) store(PASS(b), row, col + j, x[j]);
+    if (IS_COMPLEX && j < cols && !is_finite(x[j])) abort_job(PASS_CONTROL);
   }
 }
 

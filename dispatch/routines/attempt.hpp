@@ -61,10 +61,11 @@ Attempt<Problem> try_job(Call& call, const Cost& cost, const Problem& problem) {
   try {
     progress = std::make_shared<typename Problem::Progress>();
     // What LAPACK makes of Inf and NaN depends on each library's order of work and its shortcuts. So does complex
-    // arithmetic, in which even a product with 1 turns an Inf into a NaN.
-    const bool needs_finite = call.routine->level == Level::lapack || is_complex(call.precision);
+    // arithmetic, but Level 3 watches its factors as it packs them, which costs nothing.
+    const Level level = call.routine->level;
+    const bool scans_uploads = level == Level::lapack || (level == Level::level2 && is_complex(call.precision));
     job = [=](gpu::Session& session) {
-      if (needs_finite) session.refuse_non_finite();
+      if (scans_uploads) session.refuse_non_finite();
       run_job(session, problem, progress.get());
     };
   } catch (const std::bad_alloc&) {

@@ -21,7 +21,8 @@ void launch_pack(Stream& stream, const Packed& a, bool with_left, const Packed& 
   const Geometry geometry(stream, a.source.precision, a.form);
   const Index left = with_left ? geometry.left_slabs(a.source) : 0;
   const Index right = geometry.right_slabs(b.source);
-  const bool watched = (left > 0 && b.source.triangular()) || (right > 0 && a.source.triangular());
+  const bool watched = stream.watches_factors(a.source.precision) || (left > 0 && b.source.triangular()) ||
+                       (right > 0 && a.source.triangular());
   const bool is_fallback = condition.when == Condition::if_out_of_range;
   const Kernel kernel{a.traits().program, is_fallback ? "pack_if_out_of_range" : "pack"};
   stream.launch(kernel, a.source.precision,

@@ -21,7 +21,7 @@ void solve(Stream& stream, const DeviceView& a, const DeviceView& b) {
   const Tuning& tuning = stream.tuning(b.precision);
   if (a.rows <= substitution_rows(tuning)) {
     return stream.launch({"substitute", "substitute"}, b.precision, {ceil_div(b.cols, substitution_columns(tuning))},
-                         {a, b.general()});
+                         {a, b.general(), ControlWords{stream.watches_factors(b.precision)}});
   }
   const auto [top, bottom] = halves({0, a.rows}, substitution_rows(tuning));
   const Range nonzero = b.transposed().stored_rows(top);

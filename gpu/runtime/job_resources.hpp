@@ -12,7 +12,8 @@ struct JobResources {
   LoadedKernels& kernels;
   Control& control;  // lent for the job, since making a buffer costs as much as a mid-sized call
   JobMemory memory;
-  bool trusts_grid_barriers;  // false for a while after one has timed out
+  bool trusts_grid_barriers;   // false for a while after one has timed out
+  bool scans_uploads = false;  // for Inf and NaN
 };
 
 }  // namespace hoist::gpu

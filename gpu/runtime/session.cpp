@@ -41,9 +41,11 @@ void Session::require_room(std::initializer_list<Index> sizes) const {
   if (!has_room(sizes)) throw OutOfMemory();
 }
 
+void Session::refuse_non_finite() { job_.scans_uploads = true; }
+
 Upload Session::upload(const HostView& from, const DeviceView& to, const Event& after) {
   Upload upload = transfers_.upload(from, to, after);
-  if (upload && refuses_non_finite_) unchecked_.emplace_back(upload, to.like(from).as_stored());
+  if (upload && job_.scans_uploads) unchecked_.emplace_back(upload, to.like(from).as_stored());
   return upload;
 }
 

@@ -47,7 +47,7 @@ class Session {
   // A copy of `host`, which is filled before the main stream goes on.
   DeviceView bring(const HostView& host);
   // From now on an upload that holds Inf or NaN aborts the job, before anything that depends on it is downloaded.
-  void refuse_non_finite() { refuses_non_finite_ = true; }
+  void refuse_non_finite();
 
   // Downloads once `after` has passed, in the order of the columns, counting those that reach the host.
   // `to` and the counter must outlive the job.
@@ -78,7 +78,6 @@ class Session {
   JobResources& job_;
   TransferEngine& transfers_;
   const std::byte* fresh_output_ = nullptr;
-  bool refuses_non_finite_ = false;
   std::vector<std::pair<Upload, DeviceView>> unchecked_;  // in the order of their arrival
 };
 

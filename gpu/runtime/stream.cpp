@@ -84,6 +84,8 @@ Index Stream::scratch_limit() const {
   return std::min({job_.memory.budget() / 16, job_.memory.largest_allocation(), Index{2} << 30});
 }
 
+bool Stream::watches_factors(Precision precision) const { return is_complex(precision) && !job_.scans_uploads; }
+
 Index Stream::new_stamps(Index count) { return job_.control.new_stamps(static_cast<cl_uint>(count)); }
 
 Index Stream::concurrent_groups(Precision precision) const {

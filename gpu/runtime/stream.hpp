@@ -90,6 +90,9 @@ class Stream {
   Index scratch_limit() const;
   // How many work-groups of one kernel may wait for each other: 1 unless they are known to run at the same time.
   Index concurrent_groups(Precision precision) const;
+  // Whether kernels are to abort at any Inf or NaN that they multiply. In complex arithmetic even a product with 1
+  // turns an Inf into a NaN, and only the CPU library knows where it forms one.
+  bool watches_factors(Precision precision) const;
   // The first of `count` fresh stamps for the messages of kernels/panel.cl. Only the main stream sends any.
   Index new_stamps(Index count);
 

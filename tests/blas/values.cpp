@@ -50,7 +50,8 @@ void check_non_finite(Precision p, const Level3& call, Dense Operands::*operand,
   const Operands clean = random_operands(p, call);
   Operands planted = clean;
   plant(planted.*operand, part, special);
-  accept_routes(p.is_complex() ? "cpu" : call.is_triangular() ? "device|mixed|cpu" : "device");
+  const bool is_multiplied = operand != &Operands::c || call.is_triangular();
+  accept_routes(p.is_complex() && is_multiplied ? "cpu" : call.is_triangular() ? "device|mixed|cpu" : "device");
   Dense result = run_level3(p, call, planted);
   const bool on_device = checked_call()["route"] == "device";
   CHECK(on_device || checked_call()["reason"] == "non-finite", "%s", checked_call().line.c_str());
