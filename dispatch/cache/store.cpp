@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/cores.hpp"
 #include "base/digest.hpp"
 #include "base/files.hpp"
 #include "dispatch/cache/cache.hpp"
@@ -25,7 +26,12 @@ constexpr Index most_copy_threads = 14;
 
 int copy_threads(int cpu_threads) {
   if (settings().threads) return static_cast<int>(*settings().threads);
-  return static_cast<int>(std::min<Index>({own_cores(), std::max(cpu_threads, 2), most_copy_threads}));
+  Index allowed = cpu_threads;
+  if (openmp_cores() && cpu_threads == 1) {  // it may have counted the cores of a thread that was bound already
+    const char* asked = secure_getenv("OMP_NUM_THREADS");
+    allowed = asked != nullptr ? std::atoi(asked) : most_copy_threads;
+  }
+  return static_cast<int>(std::min<Index>({own_cores(), std::max<Index>(allowed, 2), most_copy_threads}));
 }
 
 std::string processor_name() {

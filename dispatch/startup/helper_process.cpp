@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/clock.hpp"
+#include "base/cores.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "dispatch/json.hpp"
@@ -51,6 +52,7 @@ class Launch {
   // so it makes the mailbox.
   int start() {
     std::vector<std::max_align_t> stack((256 << 10) / sizeof(std::max_align_t));
+    openmp_cores();  // the go-between must not allocate
     const gpu::SignalsBlocked blocked;
     const pid_t go_between = __clone(spawn, &stack.back(), CLONE_VM | CLONE_VFORK, this);
     if (go_between < 0) return errno;
@@ -70,6 +72,7 @@ class Launch {
 
   static int spawn(void* self) {
     Launch& launch = *static_cast<Launch*>(self);
+    leave_openmp_place();
     const int file = memfd_create("hoist", 0);
     const bool is_open = dup2(file, HelperMailbox::descriptor) >= 0 && ftruncate(file, sizeof(HelperMailbox)) == 0;
     void* shared =

@@ -13,6 +13,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "base/cores.hpp"
 #include "base/files.hpp"
 #include "base/quantity.hpp"
 #include "dispatch/settings.hpp"
@@ -152,9 +153,9 @@ std::vector<std::string> environment() {
 
 Index own_cores() {
   const Index share = sysconf(_SC_NPROCESSORS_ONLN) / settings().local_ranks;
-  cpu_set_t allowed;
-  // The main thread's, since OpenMP binds each of the others to one core.
-  const Index cores = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : share;
+  cpu_set_t allowed = openmp_cores().value_or(cpu_set_t{});
+  const bool is_known = openmp_cores() || sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0;
+  const Index cores = is_known ? CPU_COUNT(&allowed) : share;
   return std::max<Index>(std::min(cores, share), 1);
 }
 

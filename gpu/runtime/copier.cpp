@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "base/cores.hpp"
 #include "gpu/runtime/backoff.hpp"
 #include "gpu/runtime/fresh_pages.hpp"
 
@@ -143,6 +144,7 @@ void Copier::rouse() {
 }
 
 void Copier::work() {
+  leave_openmp_place();
   for (Backoff backoff; !closing_;) {
     if (help()) {
       backoff.reset();

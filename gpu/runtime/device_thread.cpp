@@ -6,6 +6,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/cores.hpp"
+
 namespace hoist::gpu {
 namespace {
 
@@ -21,9 +23,11 @@ SignalsBlocked::SignalsBlocked() {
 }
 
 void in_background(std::function<void()> body) {
+  openmp_cores();  // which reads the environment, and so belongs on the application's thread
   const SignalsBlocked blocked;
   std::thread([run = std::move(body)] {
     background_thread = true;
+    leave_openmp_place();
     std::fesetenv(FE_DFL_ENV);
     run();
   }).detach();

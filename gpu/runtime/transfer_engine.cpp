@@ -1,5 +1,6 @@
 #include "gpu/runtime/transfer_engine.hpp"
 
+#include "base/cores.hpp"
 #include "gpu/runtime/backoff.hpp"
 
 namespace hoist::gpu {
@@ -195,6 +196,7 @@ bool TransferEngine::advance_downloads() {
 }
 
 void TransferEngine::pump() {
+  leave_openmp_place();
   for (;;) {
     {
       std::unique_lock lock(mutex_);

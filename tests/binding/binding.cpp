@@ -1,7 +1,9 @@
 // A forwarded call reaches the library that its caller would have reached without Hoist.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <barrier>
+#include <filesystem>
 #include <thread>
 
 #include "tests/cli/command.hpp"
@@ -158,6 +160,33 @@ TEST(calls_are_judged_against_the_speed_and_threads_of_the_callers_library) {
   expect_success(run_child("multiplies_until_measured", {log}, preloaded(rig.environment({"HOIST_LOG_FILE=" + log}))));
   CHECK(rig.files("-3-threads-").size() == 1 && rig.files("-5-threads-").size() == 1,
         "each was not measured by itself");
+}
+
+int count_cores(pid_t thread) {
+  cpu_set_t cores{};
+  sched_getaffinity(thread, sizeof cores, &cores);
+  return CPU_COUNT(&cores);
+}
+
+CHILD(counts_the_cores_of_its_threads) {
+  const PlugIn plug_in("narrow", "now");
+  plug_in.call("multiply", 30, 30);
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    const pid_t thread = std::stoi(task.path().filename());
+    const int expected = thread == getpid() ? 1 : std::stoi(arguments[0]);
+    CHECK(count_cores(thread) == expected, "a thread has %d cores, not %d", count_cores(thread), expected);
+  }
+}
+
+// libgomp binds the main thread as it is loaded. A list of places may be all that the job was given.
+TEST(hoists_threads_have_all_the_cores_when_openmp_binds_the_main_thread) {
+  const std::string first_place = text("OMP_PLACES={%d}", sched_getcpu());
+  for (const auto& [setting, cores] :
+       {std::pair<std::string, int>{"OMP_PROC_BIND=true", count_cores(0)}, {first_place, 1}}) {
+    const Words settings = joined(preloaded(forced()), {setting, "LD_PRELOAD=libhoist.so libgomp.so.1"});
+    expect_reasons(expect_success(run_child("counts_the_cores_of_its_threads", {std::to_string(cores)}, settings)),
+                   "large");
+  }
 }
 
 TEST(a_relinked_program_sets_openblass_threads) {

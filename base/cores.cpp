@@ -1,0 +1,57 @@
+#include "base/cores.hpp"
+
+#include <sys/syscall.h>
+
+#include <cstdlib>
+
+#include "base/once.hpp"
+#include "base/spelling.hpp"
+
+namespace hoist {
+namespace {
+
+constinit cpu_set_t cores_at_load{};
+
+const cpu_set_t* get_cores_at_load() { return &cores_at_load; }
+
+}  // namespace
+
+// The loader runs the resolver of an indirect function before any library's constructor, so it can call nothing.
+extern "C" __attribute__((no_sanitize("address", "thread"))) decltype(&get_cores_at_load) hoist_note_cores() {
+  long result = SYS_sched_getaffinity;
+  asm volatile("syscall"
+               : "+a"(result)
+               : "D"(0), "S"(sizeof cores_at_load), "d"(&cores_at_load)
+               : "rcx", "r11", "memory");
+  return &get_cores_at_load;
+}
+const cpu_set_t* first_cores() __attribute__((ifunc("hoist_note_cores"), visibility("hidden")));
+
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr ? lower_case(trimmed(value)) : "";
+}
+
+std::optional<cpu_set_t> find_openmp_cores() {
+  const std::string binding = variable("OMP_PROC_BIND");
+  const std::string places = variable("OMP_PLACES");
+  const bool binds = binding != "false" && !(binding.empty() && places.empty());
+  const bool has_list =
+      places.find_first_of("0123456789") != std::string::npos || !variable("GOMP_CPU_AFFINITY").empty();
+  return binds && !has_list && CPU_COUNT(first_cores()) > 0 ? std::optional(*first_cores()) : std::nullopt;
+}
+
+}  // namespace
+
+const std::optional<cpu_set_t>& openmp_cores() {
+  static constinit Once<std::optional<cpu_set_t>> once;
+  return once.get(find_openmp_cores);
+}
+
+void leave_openmp_place() {
+  if (const auto& cores = openmp_cores()) sched_setaffinity(0, sizeof *cores, &*cores);
+}
+
+}  // namespace hoist
