@@ -141,18 +141,24 @@ Status bench(const BenchOptions& options) {
   Table table(cases, contenders);
   JsonList json;
   for (const Case& call : cases) {
+    const std::size_t first = rows.size();
+    const auto print = [&](Row& row) {
+      const Outcome& ours = rows[first].outcome;
+      if (!ours.device.str().empty()) device = ours.describe_device();
+      if (ours.seconds > 0) row.ratio = row.outcome.seconds / ours.seconds;
+      options.json ? json.print(to_json(row)) : table.print(row, device);
+    };
+    bool needs_rounds = false;
     for (Contender& contender : contenders) {
       show_progress(static_cast<double>(rows.size()) / static_cast<double>(cases.size() * contenders.size()),
                     fmt::format("{} {} on {}", call.label(), call.shape(), contender.name()));
       rows.push_back(contender.run(call));
+      needs_rounds = is_short_and_on_the_cpu(rows[first].outcome);
+      if (!needs_rounds) print(rows.back());
     }
-    const std::span<Row> latest = std::span(rows).last(contenders.size());
-    const Outcome& ours = latest.front().outcome;
-    if (is_short_and_on_the_cpu(ours)) time_in_shuffled_rounds(contenders, latest);
-    if (!ours.device.str().empty()) device = ours.describe_device();
-    for (Row& row : latest) {
-      if (ours.seconds > 0) row.ratio = row.outcome.seconds / ours.seconds;
-      options.json ? json.print(to_json(row)) : table.print(row, device);
+    if (needs_rounds) {
+      time_in_shuffled_rounds(contenders, std::span(rows).subspan(first));
+      std::ranges::for_each(std::span(rows).subspan(first), print);
     }
     if (!options.plot.empty()) write_chart(options.plot, rows, device);
   }

@@ -17,7 +17,7 @@ enable_language(Fortran)
 add_executable(trapping_fortran ../programs/classic.f)
 target_compile_options(trapping_fortran PRIVATE -ffpe-trap=invalid,zero,overflow)
 target_link_libraries(trapping_fortran PRIVATE hoist)
-hoist_add_test_data(session.m session.R session.py)
+hoist_add_test_data(interrupted.m interrupted.R interrupted.py)
 hoist_add_test(hosts SOURCES hosts.cpp LIBRARIES hoist_test_rig DEPENDS trapping_fortran)
 
 # Each builds the project again, in a folder of its own.

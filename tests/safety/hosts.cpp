@@ -30,21 +30,21 @@ void expect_undisturbed(const Words& command, const std::string& output, int chi
 }
 
 TEST(r_forks_and_takes_an_interrupt) {
-  expect_undisturbed({"Rscript", "--vanilla", test_file("session.R")}, "interrupted\nright\n", 4);
+  expect_undisturbed({"Rscript", "--vanilla", test_file("interrupted.R")}, "interrupted\nright\n", 4);
 }
 
 TEST(octave_takes_an_interrupt) {
   const Command command{
       {"octave-cli", "--no-init-file", "--no-history", "--quiet", "--interactive", "--no-line-editing"},
       preload(),
-      read_file(test_file("session.m"))};
+      read_file(test_file("interrupted.m"))};
   const Outcome outcome = expect_success(run(command));
   CHECK(!contains(outcome.out, "ignored") && contains(outcome.out, "result 3600"), "%s", outcome.describe().c_str());
   expect_reasons(outcome, "large large");
 }
 
 TEST(python_forks_and_takes_an_interrupt) {
-  expect_undisturbed({"/usr/bin/python3", test_file("session.py")}, "interrupted\nright\n", 4);
+  expect_undisturbed({"/usr/bin/python3", test_file("interrupted.py")}, "interrupted\nright\n", 4);
 }
 
 TEST(fortran_with_floating_point_traps_runs) {
