@@ -24,7 +24,6 @@ hoist_add_test(hosts SOURCES hosts.cpp LIBRARIES hoist_test_rig DEPENDS trapping
 if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   foreach(kind thread address)
     add_test(NAME ${kind}_sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize ${kind} ${PROJECT_BINARY_DIR})
-    set_tests_properties(${kind}_sanitizer PROPERTIES TIMEOUT 7200)
+    set_tests_properties(${kind}_sanitizer PROPERTIES TIMEOUT 7200 LABELS full)
   endforeach()
-  set_tests_properties(address_sanitizer PROPERTIES LABELS full)
 endif()
