@@ -13,12 +13,25 @@ typedef struct {
 INLINE Real diagonal_entry(Tridiagonal t, int i) { return t.of_bidiagonal ? 0 : t.band[2 * i]; }
 INLINE Real entry_after(Tridiagonal t, int i) { return t.band[t.of_bidiagonal ? i : 2 * i + 1]; }
 
+#if INLINE_PTX && IS_DOUBLE
+// A full division branches, which keeps two of them from overlapping. The estimate has 20 bits, and one step triples
+// them.
+INLINE Real over_pivot(Real x, Real pivot) {
+  Real estimate;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(pivot));
+  const Real error = fma(-pivot, estimate, (Real)1);
+  return isinf(pivot) ? 0 : x * fma(estimate, fma(error, error, error), estimate);
+}
+#else
+INLINE Real over_pivot(Real x, Real pivot) { return x / pivot; }
+#endif
+
 // Counts a negative pivot, and returns what it takes from the next one. Overflow does no harm: an infinite pivot has
 // the right sign, and takes nothing.
 INLINE Real eliminate(Real pivot, Real beside, int* negatives) {
   if (fabs(pivot) < REAL_MIN) pivot = -REAL_MIN;
   *negatives += pivot < 0;
-  return beside * (beside / pivot);
+  return beside * over_pivot(beside, pivot);
 }
 
 // The eigenvalues below x are as many as the negative pivots of T - x. Each pivot waits for a division, so the
