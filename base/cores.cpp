@@ -2,8 +2,7 @@
 
 #include <sys/syscall.h>
 
-#include <cstdlib>
-
+#include "base/environment.hpp"
 #include "base/once.hpp"
 #include "base/spelling.hpp"
 
@@ -29,14 +28,9 @@ const cpu_set_t* first_cores() __attribute__((ifunc("hoist_note_cores"), visibil
 
 namespace {
 
-std::string variable(const char* name) {
-  const char* value = secure_getenv(name);
-  return value != nullptr ? lower_case(trimmed(value)) : "";
-}
-
 std::optional<cpu_set_t> find_openmp_cores() {
-  const std::string binding = variable("OMP_PROC_BIND");
-  const std::string places = variable("OMP_PLACES");
+  const std::string binding = lower_case(variable("OMP_PROC_BIND"));
+  const std::string_view places = variable("OMP_PLACES");
   const bool binds = binding != "false" && !(binding.empty() && places.empty());
   const bool has_list =
       places.find_first_of("0123456789") != std::string::npos || !variable("GOMP_CPU_AFFINITY").empty();

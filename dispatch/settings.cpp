@@ -4,8 +4,8 @@
 #include <sys/auxv.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "base/environment.hpp"
 #include "base/once.hpp"
 #include "base/quantity.hpp"
 #include "base/spelling.hpp"
@@ -14,12 +14,6 @@
 
 namespace hoist::dispatch {
 namespace {
-
-// Empty if unset. A set-uid program takes no orders from its caller's environment.
-std::string_view variable(const char* name) {
-  const char* value = secure_getenv(name);
-  return value != nullptr ? trimmed(value) : "";
-}
 
 std::optional<Index> whole_number(std::string_view text, Index least, Index most) {
   const auto count = parse_count(text);

@@ -12,7 +12,7 @@
 namespace hoist::cli {
 namespace {
 
-struct WatchedDevice {
+struct Driver {
   const char* vendor;
   const char* library;
   const char* folder;  // where it is installed if the loader does not find it by name
@@ -22,10 +22,10 @@ struct WatchedDevice {
 
 constexpr auto render_access = "that /dev/dri exists here, and that you are in the group render";
 constexpr std::array drivers{
-    WatchedDevice{"NVIDIA", "libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/", "nvidia.icd",
-                  "nvidia-smi and CUDA_VISIBLE_DEVICES, and start a container with --gpus all"},
-    WatchedDevice{"AMD", "libamdocl64.so", "/opt/rocm/lib/", "amdocl64.icd", render_access},
-    WatchedDevice{"Intel", "libigdrcl.so", "/usr/lib/x86_64-linux-gnu/intel-opencl/", "intel.icd", render_access}};
+    Driver{"NVIDIA", "libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/", "nvidia.icd",
+           "nvidia-smi and CUDA_VISIBLE_DEVICES, and start a container with --gpus all"},
+    Driver{"AMD", "libamdocl64.so", "/opt/rocm/lib/", "amdocl64.icd", render_access},
+    Driver{"Intel", "libigdrcl.so", "/usr/lib/x86_64-linux-gnu/intel-opencl/", "intel.icd", render_access}};
 
 // Loading a driver runs its code, so a child tries it.
 bool loads(const std::string& file) {
@@ -54,7 +54,7 @@ std::string registrations() {
 std::vector<Fault> explain_missing_gpu() {
   const std::string registered = registrations();
   std::vector<Fault> faults;
-  for (const WatchedDevice& driver : drivers) {
+  for (const Driver& driver : drivers) {
     std::string file = driver.library;
     if (!loads(file) && !loads(file.insert(0, driver.folder))) continue;
     if (registered.find(driver.library) != std::string::npos) {

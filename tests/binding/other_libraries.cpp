@@ -1,21 +1,12 @@
 // Real programs that bring a BLAS of their own: Intel's MKL, and the serial OpenBLAS in PySCF's wheel.
 #include "tests/cli/command.hpp"
+#include "tests/cli/virtual_environment.hpp"
 #include "tests/support/log.hpp"
 
 namespace hoist::test {
 namespace {
 
-// Made once, and kept in the build tree.
-std::string environment() {
-  std::string folder = tree_file("test-other-libraries");
-  expect_success(shell(R"(
-    test -e "$1/complete" && exit
-    /usr/bin/python3 -m venv "$1"
-    "$1/bin/pip" install --only-binary :all: --no-compile mkl pyscf
-    touch "$1/complete")",
-                       {folder}));
-  return folder;
-}
+std::string environment() { return virtual_environment("test-other-libraries", {"mkl", "pyscf"}); }
 
 constexpr auto mkl_program = R"(
   #include <complex.h>

@@ -1,19 +1,10 @@
+#include "tests/cli/virtual_environment.hpp"
 #include "tests/packaging/python.hpp"
 
 namespace hoist::test {
 namespace {
 
-// Made once, and kept in the build tree.
-std::string environment() {
-  std::string folder = tree_file("test-wheels");
-  expect_success(shell(R"(
-    test -e "$1/complete" && exit
-    /usr/bin/python3 -m venv "$1"
-    "$1/bin/pip" install --only-binary :all: --no-compile 'numpy>=2' 'scipy>=1.14'
-    touch "$1/complete")",
-                       {folder}));
-  return folder;
-}
+std::string environment() { return virtual_environment("test-wheels", {"numpy>=2", "scipy>=1.14"}); }
 
 TEST(numpy_from_pypi_reaches_the_device) { expect_accelerated(environment(), "numpy.linalg", numpy_routines); }
 
