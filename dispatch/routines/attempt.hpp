@@ -61,7 +61,7 @@ Attempt<Problem> try_job(Call& call, const Cost& cost, const Problem& problem) {
   try {
     progress = std::make_shared<typename Problem::Progress>();
     // What LAPACK makes of Inf and NaN depends on each library's order of work and its shortcuts. So does complex
-    // arithmetic, but Level 3 watches its factors as it packs them, which costs nothing.
+    // arithmetic, but Level 3 watches its factors as it packs them, which costs less.
     const Level level = call.routine->level;
     const bool scans_uploads = level == Level::lapack || (level == Level::level2 && is_complex(call.precision));
     job = [=](gpu::Session& session) {

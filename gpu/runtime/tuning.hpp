@@ -8,15 +8,15 @@
 
 namespace hoist::gpu {
 
-// dispatch/cache/records.cpp lists the fields that are stored, and misfit() checks them.
+// dispatch/json.cpp lists the fields that are stored, and misfit() checks them.
 struct Tuning {
   GemmForm gemm = GemmForm::portable;  // one that takes any number; all but this need group_size 256 and gemm_item 8
   bool inline_ptx = false;             // kernels may use PTX
-  bool groups_can_wait =
-      false;               // a work-group on each compute unit runs at the same time, so they may wait for each other
-  Index group_size = 256;  // work-items in every work-group: 16, 64 or 256
-  Index gemm_item = 8;     // a work-item holds this many rows and columns of C: 4 or 8
-  Index gemm_depth = 8;    // the portable GEMM stages this much of k at a time: 4, 8 or 16
+  // A work-group on each compute unit runs at the same time, so they may wait for each other.
+  bool groups_can_wait = false;
+  Index group_size = 256;        // work-items in every work-group: 16, 64 or 256
+  Index gemm_item = 8;           // a work-item holds this many rows and columns of C: 4 or 8
+  Index gemm_depth = 8;          // the portable GEMM stages this much of k at a time: 4, 8 or 16
   Index vector_columns = 32;     // a work-group of gemv or symv reads this many columns: 8, 16 or 32
   double flops_per_byte = 1200;  // what GEMM computes while one byte crosses the bus
 
