@@ -2,17 +2,20 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
 #include <system_error>
 
 #include "base/clock.hpp"
+#include "base/files.hpp"
 #include "base/interruption.hpp"
 
 namespace hoist {
@@ -48,6 +51,19 @@ Child::~Child() {
   close(socket_);
 }
 
+double Child::cpu_time() const {
+  clockid_t clock{};
+  return clock_getcpuclockid(process_, &clock) == 0 ? hoist::cpu_time(clock) : 0;
+}
+
+bool Child::is_starving() const {
+  const std::string threads = fmt::format("/proc/{}/task", process_);
+  return sched_getscheduler(process_) == SCHED_IDLE &&
+         std::ranges::any_of(sorted_names_in(threads), [&](const std::string& id) {
+           return read_file(fmt::format("{}/{}/stat", threads, id)).find(") R ") != std::string::npos;
+         });
+}
+
 void Child::set_paused(bool paused) const {
   if (process_ > 0) kill(process_, paused ? SIGSTOP : SIGCONT);
 }
@@ -62,10 +78,11 @@ void Child::receive_bytes(void* data, std::size_t size, double seconds, const st
   for (pollfd link{socket_, POLLIN};;) {
     meanwhile();
     const Stopwatch watch;
+    const double cpu_before = cpu_time();
     const bool is_ready = poll(&link, 1, process_ == 0 ? -1 : tick_milliseconds) > 0;
     if (interruption != 0) throw std::runtime_error("interrupted");
     if (is_ready) break;
-    waited += std::min(watch.seconds(), longest_tick);
+    waited += std::min({watch.seconds(), longest_tick, is_starving() ? cpu_time() - cpu_before : longest_tick});
     if (seconds > 0 && waited > seconds) {
       stop();
       throw ChildLate(fmt::format("gave no answer in {:.3g} s", seconds));

@@ -38,8 +38,8 @@ class Child {
     send_bytes(&message, sizeof message);
   }
 
-  // Throws ChildLost if nothing comes within the time, which stands still while this process is suspended. Zero waits
-  // for ever. `meanwhile` runs several times a second.
+  // Throws ChildLost if nothing comes within the time, which stands still while this process is suspended, and while a
+  // copy of idle priority waits for a core. Zero waits for ever. `meanwhile` runs several times a second.
   template <class Message>
   Message receive(
       double seconds = 0, const std::function<void()>& meanwhile = [] {}) {
@@ -48,12 +48,14 @@ class Child {
     return message;
   }
 
+  double cpu_time() const;
   // Stops or resumes the copy with all its threads.
   void set_paused(bool paused) const;
 
  private:
   void send_bytes(const void* data, std::size_t size) const;
   void receive_bytes(void* data, std::size_t size, double seconds, const std::function<void()>& meanwhile);
+  bool is_starving() const;
   int stop();
 
   pid_t process_ = 0;

@@ -4,6 +4,7 @@
 
 #include "base/environment.hpp"
 #include "base/once.hpp"
+#include "base/quantity.hpp"
 #include "base/spelling.hpp"
 
 namespace hoist {
@@ -44,8 +45,23 @@ const std::optional<cpu_set_t>& openmp_cores() {
   return once.get(find_openmp_cores);
 }
 
+std::optional<Index> openmp_threads() {
+  const std::string_view levels = variable("OMP_NUM_THREADS");
+  return parse_count(levels.substr(0, levels.find(',')));
+}
+
 void leave_openmp_place() {
   if (const auto& cores = openmp_cores()) sched_setaffinity(0, sizeof *cores, &*cores);
+}
+
+StayOnCore::StayOnCore() {
+  cpu_set_t here{};
+  CPU_SET(sched_getcpu(), &here);
+  is_bound_ = sched_getaffinity(0, sizeof allowed_, &allowed_) == 0 && sched_setaffinity(0, sizeof here, &here) == 0;
+}
+
+StayOnCore::~StayOnCore() {
+  if (is_bound_) sched_setaffinity(0, sizeof allowed_, &allowed_);
 }
 
 }  // namespace hoist

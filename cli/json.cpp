@@ -66,7 +66,8 @@ std::string to_json(const Diagnosis& diagnosis) {
                                    {"single", device.exact_float},
                                    {"double", device.exact_double}});
   }
-  for (const auto& [family, self_test, thresholds] : diagnosis.families) {
+  for (const auto& [family, self_test, thresholds, is_measured, bus_bytes] : diagnosis.families) {
+    if (bus_bytes > 1e9 * document.value("bus_gigabytes", 0.0)) document["bus_gigabytes"] = bus_bytes / 1e9;
     if (!self_test.failure) document["kernels"][family.name()] = as_json(self_test.tuning(family.precision));
     add_thresholds(document, thresholds);
   }

@@ -185,16 +185,15 @@ CLI::App* add_tune(CLI::App& app, TuneOptions& options) {
 
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App& command = *app.add_subcommand("run", "Run a program on Hoist");
-  CLI::Option* summary =
-      command.add_flag("--summary", options.summary, "End with a table of calls by routine and route");
-  CLI::Option* json = command.add_flag("--json", options.json, "End with that summary as JSON, on standard error");
-  add_setting(command, "--log", "HOIST_LOG", "MODE", "calls, for a line for each call, or summary")
-      ->excludes(summary, json);
+  command.add_flag("--summary", options.summary, "End with a table of where the time went, and advice");
+  command.add_flag("--json", options.json, "End with that summary as JSON, on standard error");
+  add_setting(command, "--log", "HOIST_LOG", "MODE", "calls, for a line for each call, or summary");
   add_setting(command, "--log-file", "HOIST_LOG_FILE", "FILE",
-              "Where the log goes; %p is the process id. Implies --log calls")
-      ->excludes(summary, json);
+              "Where the log goes; %p is the process id. Implies --log calls");
   add_setting(command, "--threshold", "HOIST_THRESHOLD", "N",
               "Send calls with the work of size N to the device; 0 sends all");
+  command.add_flag_callback(
+      "--early", [] { setenv("HOIST_START", "early", 1); }, "Start the device at the program's first BLAS call");
   add_device_options(command);
   add_setting(command, "--threads", "HOIST_THREADS", "N", "Threads that copy");
   command.add_flag("--int64", options.wide_integers,

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "base/clock.hpp"
 #include "base/text.hpp"
 #include "cli/status.hpp"
 #include "cli/summary.hpp"
@@ -94,10 +95,12 @@ int end_like(int wait_status) {
 int run_with_summary(const RunOptions& options) {
   const TemporaryFolder folder;
   const std::string log = folder.path() + "/log";
-  setenv("HOIST_LOG", "json", 1);
-  setenv("HOIST_LOG_FILE", log.c_str(), 1);
+  setenv("HOIST_SUMMARY_FILE", log.c_str(), 1);
+  const Stopwatch watch;
   const int status = supervise(options.command);
-  const dispatch::Summary summary = read_summary(log);
+  const double seconds = watch.seconds();
+  dispatch::Summary summary = read_summary(log, status != 0);
+  summary.wall_seconds = seconds;
   const bool never_ran =
       WIFEXITED(status) && (WEXITSTATUS(status) == not_found || WEXITSTATUS(status) == cannot_execute);
   if (options.json) {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <span>
 
+#include "base/frame_mark.hpp"
 #include "dispatch/catalogue.hpp"
 #include "fallback/library.hpp"
 
@@ -28,8 +29,18 @@ enum class Reason : std::uint8_t {
   non_finite,
   graded,
   no_convergence,
-  failed
+  failed,
+  no_gpu_form  // only in the summary
 };
+
+// As the log gives it.
+inline const char* name_of(Reason reason) {
+  constexpr std::array names{"large",    "small",          "slower",   "trivial",    "no-device",
+                             "starting", "precision",      "rounding", "memory",     "non-finite",
+                             "graded",   "no-convergence", "failed",   "no-gpu-form"};
+  static_assert(names.size() == static_cast<std::size_t>(Reason::no_gpu_form) + 1);
+  return names.at(static_cast<std::size_t>(reason));
+}
 
 // What a problem takes, for judging where it runs faster.
 struct Cost {
@@ -37,7 +48,7 @@ struct Cost {
   double flops = 0;           // real operations
   double bytes = 0;           // over the bus, both ways together
   double serial_columns = 0;  // steps on the device that wait for each other
-  double cpu_efficiency = 1;  // OpenBLAS's speed on large problems of this kind, as a share of its GEMM's
+  double cpu_efficiency = 1;  // OpenBLAS's speed on large problems and 16 threads, as a share of its GEMM's
 };
 
 enum class Outcome : std::uint8_t {
@@ -58,8 +69,14 @@ struct Call : TypedRoutine {
   bool device_worked = false;
   bool cpu_worked = false;
   Index memory_limit = std::numeric_limits<Index>::max();  // lowered each time the driver refuses memory
-  double cpu_estimate = 0;                                 // seconds, if it was worked out
-  Cost cost;                                               // likewise
+  Cost cost;
+  // What the router has worked out, if it came so far.
+  int cpu_threads = 1;
+  double cpu_estimate = 0;  // seconds
+  double gain = 0;          // the seconds that the device would save
+  bool is_counted = false;  // see routing/large_calls.hpp
+  FrameMark mark;
+  double start_seconds = 0;  // for which it has waited for the helper or the device's start
   // LAPACK's `work`. The CPU finishes a call in it, since by then a failed allocation could not be made good.
   std::span<std::byte> workspace;
 

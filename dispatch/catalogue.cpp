@@ -30,6 +30,14 @@ std::optional<TypedRoutine> find_routine(std::string_view name) {
   return std::nullopt;
 }
 
+std::vector<TypedFamily> typed_families() {
+  std::vector<TypedFamily> all;
+  for (const Precision precision : {Precision::d, Precision::z, Precision::s, Precision::c}) {
+    for (const Family& family : families) all.push_back({precision, family.id});
+  }
+  return all;
+}
+
 std::vector<TypedRoutine> routines_of(TypedFamily family) {
   std::vector<TypedRoutine> found;
   for (const Routine& row : rows) {

@@ -70,6 +70,9 @@ struct TypedRoutine {
 // For a name such as "dgemm". Nothing if it has no device form.
 std::optional<TypedRoutine> find_routine(std::string_view name);
 
+// Precision by precision, with the one that programs use most first.
+std::vector<TypedFamily> typed_families();
+
 std::vector<TypedRoutine> routines_of(TypedFamily family);
 
 }  // namespace hoist::dispatch

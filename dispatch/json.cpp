@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "dispatch/cache/records.hpp"
-#include "dispatch/summary.hpp"
+#include "dispatch/log/summary.hpp"
 
 namespace hoist {
 namespace {
@@ -73,17 +73,18 @@ namespace dispatch {
 HOIST_FIELDS(TypedFamily, precision, id)
 HOIST_FIELDS(Cost, order, flops, bytes, serial_columns, cpu_efficiency)
 HOIST_FIELDS(Cpu, file, build, naming, wide, threads)
-HOIST_FIELDS(Request, task, machine, device, rank, portable, timeout, memory, copy_threads, cpu, family, timed, command,
-             tuning)
+HOIST_FIELDS(Request, task, machine, device, rank, portable, timeout, memory, copy_threads, cpu, family, families, idle,
+             goes_on, tuning, client, ends_with_client)
 HOIST_FIELDS(Failure, cause, kind, attempts, time, machine, time_limit)
 HOIST_FIELDS(DeviceList, failure, devices, driver_files, entry_files, driver_variables)
-HOIST_FIELDS(Speeds, gemm_flops, bus_bytes, vector_bytes, start_seconds, start_bytes)
+HOIST_FIELDS(Speeds, gemm_flops, link_bytes, core_flops, vector_bytes, start_seconds, start_bytes)
 HOIST_FIELDS(SelfTestResult, failure, passed_over, tunings, programs, speeds)
 HOIST_FIELDS(Sample, cost, cpu_seconds, device_seconds)
 HOIST_FIELDS(RoutineTimings, routine, samples)
-HOIST_FIELDS(Timings, cpu_flops, speeds, routines, disturbed_at, failure)
-HOIST_FIELDS(RoutineTotals, routine, device_calls, device_seconds, cpu_calls, cpu_seconds, saved_seconds, large_on_cpu)
-HOIST_FIELDS(Summary, devices, routines)
+HOIST_FIELDS(Timings, speeds, bus_bytes, cpu_flops, cpu_threads, routines, is_measured, failure)
+HOIST_FIELDS(RoutineTotals, routine, device_calls, device_seconds, cpu_calls, cpu_seconds, sizes, cpu_seconds_by_reason,
+             large_on_cpu)
+HOIST_FIELDS(Summary, devices, routines, wall_seconds, process_seconds, start_seconds, starting_seconds)
 
 template <class Record>
 std::string encode(const Record& record) {

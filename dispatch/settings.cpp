@@ -9,6 +9,7 @@
 #include "base/once.hpp"
 #include "base/quantity.hpp"
 #include "base/spelling.hpp"
+#include "base/text.hpp"
 #include "base/warning.hpp"
 #include "dispatch/startup/process.hpp"
 
@@ -30,16 +31,23 @@ std::optional<double> seconds(std::string_view text) {
   return time > 0 ? std::optional(std::min(*time, 1e6)) : std::nullopt;
 }
 
-std::optional<LogMode> log_mode(std::string_view text) {
-  if (text == "summary") return LogMode::summary;
-  if (text == "json") return LogMode::json;
-  if (text == "calls") return LogMode::calls;
-  if (text == "none" || text == "off" || text == "silent" || text == "0") return LogMode::silent;
-  return std::nullopt;
+std::optional<LogModes> log_modes(std::string_view text) {
+  LogModes modes;
+  if (text == "none" || text == "off" || text == "silent" || text == "0") return modes;
+  for (const std::string& word : split(text, ", +")) {
+    bool* mode = word == "calls"     ? &modes.calls
+                 : word == "summary" ? &modes.summary
+                 : word == "json"    ? &modes.json
+                                     : nullptr;
+    if (mode != nullptr) *mode = true;
+    if (mode == nullptr && !word.empty()) return std::nullopt;
+  }
+  return modes;
 }
 
-std::optional<bool> is_portable(std::string_view text) {
-  return text == "portable" ? std::optional(true) : std::nullopt;
+// For a switch that has one word.
+auto only(std::string_view word) {
+  return [=](std::string_view text) { return text == word ? std::optional(true) : std::nullopt; };
 }
 
 // "auto" asks for the default everywhere.
@@ -81,13 +89,15 @@ Settings read_settings() {
   read(
       "HOIST_THRESHOLD", settings.threshold, [](auto text) { return whole_number(text, 0, Index{1} << 59); },
       "a whole number, 0 or more");
-  read("HOIST_LOG", settings.log, log_mode, "summary, json or calls");
+  read("HOIST_LOG", settings.log, log_modes, "summary, json or calls, or several with commas");
+  settings.summary_file = variable("HOIST_SUMMARY_FILE");
   read("HOIST_DEVICE_MEMORY", settings.device_memory, byte_count, "a size such as 512M or 8GiB, at least 64K");
   read(
       "HOIST_THREADS", settings.threads, [](auto text) { return whole_number(text, 1, 256); },
       "a whole number from 1 to 256");
   read("HOIST_START_TIMEOUT", settings.start_timeout, seconds, "a number of seconds above 0");
-  read("HOIST_KERNELS", settings.portable_kernels, is_portable, "auto or portable");
+  read("HOIST_KERNELS", settings.portable_kernels, only("portable"), "auto or portable");
+  read("HOIST_START", settings.early_start, only("early"), "auto or early");
   read_local_rank(settings);
   return settings;
 }

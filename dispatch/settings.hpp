@@ -8,21 +8,29 @@
 
 namespace hoist::dispatch {
 
-enum class LogMode : std::uint8_t { silent, summary, json, calls };
+struct LogModes {
+  bool calls = false;
+  bool summary = false;
+  bool json = false;
+};
 
 struct Settings {
   std::string device = "auto";  // in lower case
   std::optional<Index> threshold;
-  LogMode log = LogMode::silent;
+  LogModes log;
   std::string log_file;
+  std::string summary_file;  // through which `hoist run` collects the summaries
   std::optional<Index> device_memory;
   std::optional<Index> threads;
   double start_timeout = 30;
+  bool early_start = false;
   bool portable_kernels = false;
 
   // This process's place among the MPI ranks on its machine.
   Index local_rank = 0;
   Index local_ranks = 1;
+
+  bool keeps_tally() const { return log.summary || log.json || !summary_file.empty(); }
 };
 
 // Read at the first call. A bad value gets one warning and leaves the default.

@@ -31,6 +31,8 @@ constexpr std::array thread_controls{std::pair{"openblas_get_num_threads", "open
                                      std::pair{"flexiblas_get_num_threads", "flexiblas_set_num_threads"},
                                      std::pair{"bli_thread_get_num_threads", "bli_thread_set_num_threads"}};
 
+constinit SharedList<Library> libraries;
+
 // By its SONAME, so that a copy which the program has loaded is shared.
 const char* openblas_soname(bool wide) { return wide ? "libopenblas64.so.0" : "libopenblas.so.0"; }
 
@@ -59,12 +61,17 @@ bool Library::is(const LoadedObject& object) const {
 bool Library::is_loaded() const { return is(object_at(std::bit_cast<const void*>(begin_))); }
 
 const Library* Library::holding(const void* function, Naming naming) {
-  static constinit SharedList<Library> known;
   const LoadedObject object = object_at(function);
-  const Library* library =
-      known.find_or_add([&](const Library& each) { return each.naming_ == naming && each.is(object); }, object, naming);
+  const Library* library = libraries.find_or_add(
+      [&](const Library& each) { return each.naming_ == naming && each.is(object); }, object, naming);
   if (library != nullptr) library->probed_ = false;  // it may have been loaded anew, and its dependencies elsewhere
   return library;
+}
+
+std::vector<const Library*> Library::known() {
+  std::vector<const Library*> all;
+  libraries.find([&](const Library& each) { return all.push_back(&each), false; });
+  return all;
 }
 
 const Library* Library::open(const std::string& file, Naming naming) {
@@ -130,6 +137,11 @@ int Library::threads() const {
 
 void Library::set_threads(int count) const {
   if (void* function = traits().set_threads) reinterpret_cast<void (*)(Index)>(function)(count);
+}
+
+bool Library::has_own_pool() const {
+  void* function = find("openblas_get_parallel");
+  return function != nullptr && reinterpret_cast<int (*)()>(function)() == 1;
 }
 
 // MKL's layers cannot be loaded one at a time. Its libmkl_rt, which lies beside them, loads them all.

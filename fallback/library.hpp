@@ -31,6 +31,9 @@ class Library {
   static const Library* open(const std::string& file, Naming naming);
   static const Library* openblas(bool wide);
 
+  // All that a name has been bound to so far.
+  static std::vector<const Library*> known();
+
   bool is_loaded() const;
   Naming naming() const { return naming_; }
   // Whether its integers have 64 bits. Asking starts the library, so this must wait until the program calls it.
@@ -49,6 +52,8 @@ class Library {
   // The threads that it computes with.
   int threads() const;
   void set_threads(int count) const;
+  // Whether it is an OpenBLAS with threads that are not OpenMP's.
+  bool has_own_pool() const;
 
  private:
   struct Traits {

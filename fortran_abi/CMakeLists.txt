@@ -1,14 +1,15 @@
 include(exports.cmake)
 
-add_library(hoist_entry_points OBJECT entry_point.cpp)
+add_library(hoist_entry_points OBJECT entry_point.cpp meter.cpp)
 target_link_libraries(hoist_entry_points PUBLIC hoist_dispatch)
 
 # A library with OpenBLAS's exports. Its C++ runtime is its own and hidden, so preloading it changes no application's.
 function(add_hoist_library name openblas wide)
-  write_exports(${openblas} ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  math(EXPR wheel_names "1 - ${wide}")
+  write_exports(${openblas} ${CMAKE_CURRENT_BINARY_DIR}/${name} ${wheel_names})
   add_library(${name} SHARED binding.cpp trampolines.S)
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  target_compile_definitions(${name} PRIVATE WIDE_INTEGERS=${wide} WHEEL_NAMES=$<NOT:${wide}>)
+  target_compile_definitions(${name} PRIVATE WIDE_INTEGERS=${wide} WHEEL_NAMES=${wheel_names})
   target_link_libraries(${name} PRIVATE hoist_entry_points)
   set(version_script ${CMAKE_CURRENT_BINARY_DIR}/${name}/exports.map)
   target_link_options(${name} PRIVATE -static-libstdc++ LINKER:--version-script=${version_script},-z,nodelete,-z,defs)

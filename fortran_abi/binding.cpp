@@ -11,10 +11,12 @@
 #include <string_view>
 
 #include "base/shared_list.hpp"
+#include "dispatch/routing/router.hpp"
 #include "fallback/imports.hpp"
 #include "fallback/scope.hpp"
 #include "fortran_abi/entry_point.hpp"
 #include "fortran_abi/limits.h"
+#include "fortran_abi/meter.hpp"
 
 namespace hoist::abi {
 namespace {
@@ -25,9 +27,14 @@ struct Target {
   void* function = nullptr;
   const Library* library = nullptr;
   const EntryPoint* entry_point = nullptr;  // if one stands before the function
+  Meter* meter = nullptr;                   // if one stands before that
 
-  void* address() const { return entry_point != nullptr ? entry_point->address() : function; }
-  void* enter(Frame& frame) const { return entry_point != nullptr ? entry_point->enter(frame) : function; }
+  void* address() const {
+    return meter != nullptr ? meter->address() : entry_point != nullptr ? entry_point->address() : function;
+  }
+  void* enter(Frame& frame) const {
+    return meter != nullptr ? meter->address() : entry_point != nullptr ? entry_point->enter(frame) : function;
+  }
   bool operator==(const Target&) const = default;
 };
 
@@ -77,6 +84,7 @@ Target target_before(void* function, std::string_view name) {
   if (const auto routine = dispatch::find_routine(name); routine && target.library != nullptr) {
     target.entry_point = EntryPoint::of(*routine, cblas, *target.library, function);
   }
+  if (!name.starts_with("openblas_")) target.meter = Meter::of(name, cblas, target.address());
   return target;
 }
 
@@ -183,6 +191,7 @@ __attribute__((noinline)) Target bind(std::size_t number, std::uintptr_t origin)
   if (!target) target = search.other();
   if (!target) target = target_of_pointer(number);
   if (!search.own() && !search.other()) remember_pointer_call(exports.at(number), origin, object, *target);
+  if (target->library != nullptr) dispatch::start_early_if_asked(*target->library);
   errno = callers_errno;
   return *target;
 }

@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "base/clock.hpp"
-#include "dispatch/log.hpp"
+#include "dispatch/log/log.hpp"
+#include "dispatch/log/tally.hpp"
 #include "dispatch/routines/signature.hpp"
+#include "dispatch/routing/large_calls.hpp"
 #include "dispatch/routing/router.hpp"
 #include "dispatch/settings.hpp"
 #include "fortran_abi/limits.h"
@@ -19,8 +21,9 @@ constinit std::atomic<std::size_t> entry_points_taken = 0;
 
 const EntryPoint* EntryPoint::of(dispatch::TypedRoutine routine, bool cblas, const fallback::Library& cpu,
                                  void* forwarded) {
-  const bool logged = dispatch::settings().log != dispatch::LogMode::silent;
-  if (!logged && !dispatch::may_reach_device(routine.routine->level)) return nullptr;
+  const bool logged = dispatch::settings().log.calls;
+  const bool tallied = dispatch::settings().keeps_tally();
+  if (!logged && !tallied && !dispatch::may_reach_device(routine.routine->level)) return nullptr;
   for (const EntryPoint& known :
        std::span(entry_points).first(std::min(entry_points_taken.load(), entry_points.size()))) {
     if (known.cpu_ == &cpu && known.forwarded_ == forwarded && known.routine_.name() == routine.name()) return &known;
@@ -38,6 +41,7 @@ const EntryPoint* EntryPoint::of(dispatch::TypedRoutine routine, bool cblas, con
   made.factors_ = dimensions.size() - (dimensions.back().name == dispatch::Nrhs::name.data() ? 1 : 0);
   made.cblas_ = cblas;
   made.logged_ = logged;
+  made.tallied_ = tallied;
   made.routine_ = routine;
   made.cpu_ = &cpu;
   return &made;
@@ -57,21 +61,28 @@ void* EntryPoint::route(Frame& frame) const {
 
   // The sizes are noted first, since a program may pass the same variable for one of them and for an output.
   std::array<dispatch::NamedSize, 3> sizes{};
-  for (std::size_t i = 0; logged_ && i < signature.dimension_count; ++i) {
+  for (std::size_t i = 0; (logged_ || tallied_) && i < signature.dimension_count; ++i) {
     std::uintptr_t word = frame.word_at(places_.at(i));
     const fallback::Integers size{cblas_ ? &word : reinterpret_cast<void*>(word), reader.wide};
     sizes.at(i) = {signature.dimensions()[i].name, size[0]};
   }
 
+  void* next = reinterpret_cast<void*>(&hoist_return);
   if (const std::optional<double> result = signature.offer(reader)) {
     store_scalar(real_of(routine_.precision), *result, frame.reals.data());
-  } else if (logged_) {
+  } else if (logged_ || reader.is_counted) {
     frame.reals[0] = raw.call(forwarded_);
   } else {
-    return forwarded_;
+    next = forwarded_;
   }
-  if (logged_) log_call(reader, {cblas_, {sizes.data(), signature.dimension_count}, watch.elapsed()});
-  return reinterpret_cast<void*>(&hoist_return);
+  end_large_call(reader);
+  if (logged_) log_call(reader, {cblas_, {sizes.data(), signature.dimension_count}, watch.seconds()});
+  if (tallied_) {
+    const auto size = [&](std::size_t i) { return i < signature.dimension_count ? sizes.at(i).value : -1; };
+    dispatch::OuterCall::note(reader, frame.return_address == hoist_forwarded, {size(0), size(1), size(2)},
+                              watch.seconds());
+  }
+  return next;
 }
 
 extern "C" void* hoist_enter_routine(Frame* frame, std::uint32_t number) { return entry_points[number].enter(*frame); }

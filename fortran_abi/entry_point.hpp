@@ -45,6 +45,7 @@ class EntryPoint {
   std::uint8_t factors_{};                // the sizes before nrhs
   bool cblas_{};
   bool logged_{};
+  bool tallied_{};
   dispatch::TypedRoutine routine_{};
   std::atomic<const fallback::Library*> cpu_;  // set last
 };

@@ -1,11 +1,16 @@
 # Writes symbols.inc and exports.map into `folder`: every BLAS, CBLAS and LAPACK function that `openblas` exports, and
-# its control of the threads. trampolines.S adds the wheels' names from the catalogue.
-function(write_exports openblas folder)
+# its control of the threads. With `wheel_names`, also as NumPy's and SciPy's wheels spell them.
+function(write_exports openblas folder wheel_names)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${openblas})
   execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${openblas} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCHALL " [TW] (cblas_[a-z0-9_]+|[a-z][a-z0-9_]*_)\n" names "${listing}")
   list(TRANSFORM names REPLACE " [TW] |\n" "")
   list(FILTER names EXCLUDE REGEX "^(xerbla_$|cblas_xerbla$|openblas_|goto|blas_thread)")
+  if(wheel_names)
+    list(TRANSFORM names PREPEND scipy_ OUTPUT_VARIABLE narrow)
+    list(TRANSFORM narrow APPEND 64_ OUTPUT_VARIABLE wide)
+    list(APPEND names ${narrow} ${wide})
+  endif()
   list(APPEND names openblas_get_num_threads openblas_get_num_threads_ openblas_set_num_threads openblas_set_num_threads_)
 
   list(JOIN names "\ntrampoline " trampolines)

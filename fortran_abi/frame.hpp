@@ -52,7 +52,11 @@ inline constexpr std::size_t name_bytes = 32;
 extern "C" {
 extern const std::byte hoist_exports[], hoist_exports_end[];
 extern const char hoist_export_names[][hoist::abi::name_bytes];
-extern const std::byte hoist_entry_points[];
+extern const std::byte hoist_entry_points[], hoist_meters[];
 void hoist_return();
+// Makes the frame's call of any function, and leaves what that returns in the frame for hoist_return_forwarded().
+void hoist_forward(hoist::abi::Frame* frame, void* function);
+void hoist_return_forwarded();
+extern const unsigned char hoist_forwarded[];  // where that function returns to
 }
 #pragma GCC visibility pop

@@ -1,4 +1,4 @@
-// The exported names, and the entry points of the routines that have a device form. Each puts its number in %r10 and
+// The exported names, the entry points of the routines that have a device form, and the meters. Each puts its number in %r10 and
 // jumps to code that saves a Frame (frame.hpp) and asks C++ where to go on. The arguments, the stack and the return
 // address reach that place as the caller left them. x86-64 System V.
 
@@ -18,6 +18,7 @@
         .set    number, 0
 
 .macro trampoline name
+.ifndef \name
         .text
         .globl  \name
         .type   \name, @function
@@ -30,12 +31,13 @@
         .asciz  "\name"
         .set    number, number + 1
         .org    hoist_export_names + 32 * number
+.endif
 .endm
 
 #include "symbols.inc"
 
 #if WHEEL_NAMES
-// The names under which NumPy's and SciPy's wheels call the routines of the catalogue.
+// The names under which NumPy's and SciPy's wheels call the routines of the catalogue, which OpenBLAS may lack.
 .macro wheel_names level, name
         trampoline scipy_\name\()_
         trampoline scipy_\name\()_64_
@@ -56,42 +58,48 @@
 
         .text
         private hoist_exports_end
-        private hoist_entry_points
+
+.macro numbered_stubs name, count, target
+        private \name
         .set    number, 0
-.rept MOST_ENTRY_POINTS
+.rept \count
         movl    $number, %r10d
-        jmp     enter_routine
+        jmp     \target
         .p2align 4
         .set    number, number + 1
 .endr
+.endm
 
-.macro move_register saving, name, place
+        numbered_stubs hoist_entry_points, MOST_ENTRY_POINTS, enter_routine
+        numbered_stubs hoist_meters, MOST_METERS, enter_meter
+
+.macro move_register saving, frame, name, place
 .if \saving
-        movq    %\name, 8 * \place(%rsp)
+        movq    %\name, 8 * \place(%\frame)
 .else
-        movq    8 * \place(%rsp), %\name
+        movq    8 * \place(%\frame), %\name
 .endif
 .endm
 
-.macro move_arguments saving, reals:vararg
-        move_register \saving, rdi, 7
-        move_register \saving, rsi, 6
-        move_register \saving, rdx, 2
-        move_register \saving, rcx, 1
-        move_register \saving, r8, 8
-        move_register \saving, r9, 9
+.macro move_arguments saving, frame, reals:vararg
+        move_register \saving, \frame, rdi, 7
+        move_register \saving, \frame, rsi, 6
+        move_register \saving, \frame, rdx, 2
+        move_register \saving, \frame, rcx, 1
+        move_register \saving, \frame, r8, 8
+        move_register \saving, \frame, r9, 9
 .irp real, \reals
-        move_register \saving, xmm\real, (16 + \real)
+        move_register \saving, \frame, xmm\real, (16 + \real)
 .endr
 .endm
 
 // `handler` gets the frame and the number, and returns where to jump.
 .macro ask handler, reals:vararg
-        move_arguments 1, \reals
+        move_arguments 1, rsp, \reals
         movq    %rsp, %rdi
         movl    %r10d, %esi
         call    \handler
-        move_arguments 0, \reals
+        move_arguments 0, rsp, \reals
         addq    $200, %rsp
         .cfi_adjust_cfa_offset -200
         jmp     *%rax
@@ -118,7 +126,47 @@ enter_routine:
         ask     hoist_enter_routine, 0, 1
         .cfi_endproc
 
+enter_meter:
+        .cfi_startproc
+        subq    $200, %rsp
+        .cfi_adjust_cfa_offset 200
+        ask     hoist_enter_meter, 0, 1, 2, 3
+        .cfi_endproc
+
+// No routine has more arguments on the stack, with the lengths of its flags.
+#define STACK_WORDS 40
+
+        private hoist_forward
+        .cfi_startproc
+        pushq   %rbx
+        .cfi_adjust_cfa_offset 8
+        .cfi_offset %rbx, -16
+        subq    $8 * STACK_WORDS, %rsp
+        .cfi_adjust_cfa_offset 8 * STACK_WORDS
+        movq    %rdi, %rbx
+        movq    %rsi, %r11
+        .set    place, 0
+.rept STACK_WORDS / 2
+        movups  208 + place(%rbx), %xmm0
+        movaps  %xmm0, place(%rsp)
+        .set    place, place + 16
+.endr
+        move_arguments 0, rbx, 0, 1, 2, 3
+        call    *%r11
+        private hoist_forwarded
+        movq    %rax, %r8
+        move_arguments 1, rbx, 0, 1
+        addq    $8 * STACK_WORDS, %rsp
+        .cfi_adjust_cfa_offset -8 * STACK_WORDS
+        popq    %rbx
+        .cfi_adjust_cfa_offset -8
+        .cfi_restore %rbx
+        ret
+        .cfi_endproc
+
 // Where a call goes on that has been done.
+        private hoist_return_forwarded
+        movq    %r8, %rax
         private hoist_return
         ret
 

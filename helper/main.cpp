@@ -26,8 +26,10 @@ int main(int count, char** words) try {
   setrlimit(RLIMIT_CORE, &no_core);
 
   auto& mailbox = *static_cast<HelperMailbox*>(shared);
-  encode(helper::Supervisor(*request, mailbox).answer()).copy(mailbox.answer.data(), mailbox.answer.size() - 1);
+  helper::Supervisor supervisor(*request, mailbox);
+  encode(supervisor.answer()).copy(mailbox.answer.data(), mailbox.answer.size() - 1);
   mailbox.answered = true;
+  if (request->goes_on) supervisor.go_on();
   return 0;
 } catch (const std::exception& error) {
   hoist::warn(error.what());

@@ -1,5 +1,6 @@
-// The speeds of the device and the bus on their own.
+// The speeds of the device, the bus and a core on their own.
 #include <cmath>
+#include <utility>
 
 #include "base/clock.hpp"
 #include "gpu/blas/elementwise.hpp"
@@ -11,6 +12,39 @@ namespace hoist::helper {
 namespace {
 
 using Kernels = std::function<void(gpu::Stream&, const DeviceView& a, const DeviceView& c)>;
+
+// `run` returns its seconds.
+double least_of(const std::function<double()>& run) {
+  double best = INFINITY;
+  double spent = 0;
+  for (int runs = 0; runs < 1 || (runs < 3 && spent < 0.01) || (runs < 6 && spent < 0.002); ++runs) {
+    const double seconds = run();
+    best = std::min(best, seconds);
+    spent += seconds;
+  }
+  return best;
+}
+
+// As many chains of multiplications with their additions as keep the widest vector units nearly as busy as a good GEMM
+// does, and fit the registers of narrower ones. Returns the operations in double precision.
+__attribute__((target_clones("avx512f", "fma", "default"))) double saturate_core() {
+  using Vector = double __attribute__((vector_size(64)));
+  constexpr int steps = 100'000;
+  static volatile double seed = 0.125;
+  const Vector addend = Vector{} + seed;
+  Vector chains[7];
+  for (Vector& chain : chains) chain = Vector{} + seed;
+  for (int step = 0; step < steps; ++step) {
+#pragma GCC unroll 7
+    for (Vector& chain : chains) chain = chain * chain + addend;
+  }
+  double sum = 0;
+  for (const Vector& chain : chains) {
+    for (std::size_t lane = 0; lane < sizeof(Vector) / sizeof(double); ++lane) sum += chain[lane];
+  }
+  [[maybe_unused]] volatile const double kept = sum;
+  return 2.0 * steps * sizeof chains / sizeof(double);
+}
 
 // The best speed over square cases of growing size n, whose work is n to this power. They end when the time is long
 // and has grown with the work: time that does not is spent waiting for other processes' turns on the device.
@@ -26,12 +60,9 @@ double speed_on_device(Worker& worker, Precision precision, int power, Index lar
       const DeviceView a = session.allocate(precision, n, n);
       const DeviceView c = session.allocate(precision, n, n);
       fill(session.main, 1 / 3.0, 1 / 7.0, a);
-      const auto once = [&] {
-        kernels(session.main, a, c);
-        session.main.finish();
-      };
+      const auto once = [&] { return session.main.time_kernels([&] { kernels(session.main, a, c); }); };
       once();
-      seconds = best_seconds(once);
+      seconds = least_of(once);
     });
     best = std::max(best, std::pow(n, power) / seconds);
     const bool is_steady = earlier_seconds > long_enough && seconds > 3 * earlier_seconds;
@@ -43,16 +74,25 @@ double speed_on_device(Worker& worker, Precision precision, int power, Index lar
 }  // namespace
 
 double best_seconds(const std::function<void()>& action, const std::function<void()>& between) {
-  double best = INFINITY;
-  double spent = 0;
-  for (int runs = 0; runs < 1 || (runs < 3 && spent < 0.04) || (runs < 12 && spent < 0.004); ++runs) {
-    if (between && runs > 0) between();
+  bool is_first = true;
+  return least_of([&] {
+    if (!std::exchange(is_first, false) && between) between();
     const Stopwatch watch;
     action();
-    best = std::min(best, watch.seconds());
-    spent += watch.seconds();
-  }
-  return best;
+    return watch.seconds();
+  });
+}
+
+double measure_core_flops(Precision precision) {
+  double flops = 0;
+  const double seconds = least_of([&] {
+    const double before = cpu_time(CLOCK_THREAD_CPUTIME_ID);
+    const Stopwatch watch;
+    flops = saturate_core();
+    const double on_core = cpu_time(CLOCK_THREAD_CPUTIME_ID) - before;
+    return on_core > 0 ? std::min(on_core, watch.seconds()) : watch.seconds();  // some kernels count only whole ticks
+  });
+  return (is_double(precision) ? 1 : 2) * flops / seconds;
 }
 
 double measure_gemm_flops(Worker& worker, Precision precision) {

@@ -1,73 +1,17 @@
 #include "helper/supervisor.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 #include <csignal>
 #include <span>
 
-#include "dispatch/json.hpp"
+#include "dispatch/startup/process.hpp"
 #include "helper/worker.hpp"
 
 namespace hoist::helper {
 
 using namespace dispatch;
 
-struct Task {
-  enum class Kind : std::uint8_t { list_devices, self_test, time, try_tuning } kind;
-  TypedFamily family;
-  gpu::Tuning tuning;
-};
-
 namespace {
-
-// The step that the worker begins, or at the end its result or its failure.
-struct Message {
-  enum class Kind : std::uint8_t { step, result, failure, transient_failure } kind = Kind::step;
-  std::array<char, 60000> text{};
-};
-
-std::string carry_out(Worker& worker, const Task& task) {
-  const Precision precision = task.family.precision;
-  if (task.kind == Task::Kind::list_devices) return encode(worker.list_devices());
-  if (task.kind == Task::Kind::time) return encode(measure_timings(worker, task.family));
-
-  SelfTestResult result{.tunings = tunings_around(worker.store().device(), precision, task.tuning)};
-  worker.use(result.tunings);
-  run_self_test(worker, task.family);
-  result.programs = worker.programs_used();
-  if (task.family == task.family.base()) {
-    result.speeds = worker.start();
-    result.speeds.gemm_flops = measure_gemm_flops(worker, precision);
-    result.speeds.bus_bytes = worker.bus_bytes();
-    result.tunings.at(static_cast<std::size_t>(precision)).flops_per_byte =
-        result.speeds.gemm_flops / result.speeds.bus_bytes;
-  }
-  if (task.kind == Task::Kind::try_tuning) {
-    run_self_test(worker, {precision, FamilyId::vector});
-    result.speeds.vector_bytes = measure_vector_bytes(worker, precision);
-  }
-  return encode(result);
-}
-
-void serve(Child& parent, const Request& request) {
-  const auto send = [&](Message::Kind kind, const std::string& text) {
-    Message message{kind};
-    text.copy(message.text.data(), message.text.size() - 1);
-    parent.send(message);
-  };
-  Worker worker(request, [&](const std::string& step) { send(Message::Kind::step, step); });
-  for (;;) {
-    const auto task = parent.receive<Task>();
-    try {
-      send(Message::Kind::result, carry_out(worker, task));
-    } catch (...) {
-      const auto [failure, is_transient] = worker.explain(std::current_exception());
-      send(is_transient ? Message::Kind::transient_failure : Message::Kind::failure, encode(failure));
-    }
-  }
-}
 
 // A compute unit of a card with tensor cores does at most 128 multiplications with their additions in a cycle.
 double plain_flops_at_most(const gpu::DeviceInfo& device, Precision precision) {
@@ -93,65 +37,20 @@ Failure either(const Failure& first, const Failure& second) {
 }  // namespace
 
 void Supervisor::beat(std::atomic<Index>& count) const {
-  if (request_.command != 0 && kill(request_.command, 0) != 0) throw TransientFailure("the command was interrupted");
+  if (request_.ends_with_client && kill(request_.client, 0) != 0) throw TransientFailure("the command was interrupted");
   ++count;
   cache::Lock::renew_all();
 }
 
+// One that is waited for never queues behind one of idle priority, which may be starving.
 cache::Lock Supervisor::lock(const std::string& name) {
-  return {name, [this] { beat(mailbox_.beats_in_queue); }};
-}
-
-// After any failure the driver is in doubt, so the next task gets a new worker. Throws TransientFailure.
-template <class Record>
-Record Supervisor::exchange(const Task& task) {
-  Record failed;
-  worker_->send(task);
-  for (std::string step = "starting the driver"; !failed.failure;) {
-    try {
-      const auto message = worker_->receive<Message>(time_limit_, [this] { beat(mailbox_.beats_at_work); });
-      if (message.kind == Message::Kind::result) return decode<Record>(message.text.data()).value();
-      if (message.kind == Message::Kind::step) {
-        step = message.text.data();
-        continue;
-      }
-      failed.failure = decode<Failure>(message.text.data()).value();
-      if (message.kind == Message::Kind::transient_failure) throw TransientFailure(failed.failure.cause);
-    } catch (const ChildLate&) {
-      failed.failure = {fmt::format("{} did not end within {:g} s (HOIST_START_TIMEOUT)", step, time_limit_),
-                        Failure::Kind::timeout};
-    } catch (const ChildLost& lost) {
-      failed.failure = {fmt::format("{} {}", step, lost.what())};
-    }
-  }
-  worker_.reset();
-  return failed;
-}
-
-template <class Record>
-Record Supervisor::ask(const Task& task) {
-  Record failed;
-  if (!worker_) failed.failure = start_worker().failure;
-  return failed.failure ? failed : exchange<Record>(task);
-}
-
-// Nobody waits for what follows a time-out, and a machine that is always slow must get there in the end.
-void Supervisor::allow_more_time_after(const Failure& earlier) {
-  if (earlier.kind != Failure::Kind::timeout || earlier.is_outdated(request_)) return;
-  time_limit_ =
-      std::max(time_limit_, std::ldexp(request_.timeout, static_cast<int>(std::clamp<Index>(earlier.attempts, 1, 4))));
-}
-
-DeviceList Supervisor::start_worker() {
-  worker_.reset();
-  worker_ = std::make_unique<Child>([this](Child& parent) { serve(parent, request_); });
-  return exchange<DeviceList>({Task::Kind::list_devices});
+  return cache::Lock(request_.idle ? name + "-idle" : name, [this] { beat(mailbox_.beats_in_queue); });
 }
 
 DeviceList Supervisor::list_devices() {
   const Failure earlier = stored_device_list(request_).value_or(DeviceList()).failure;
-  allow_more_time_after(earlier);
-  DeviceList list = start_worker();
+  worker_.allow_more_time_after(earlier);
+  DeviceList list = worker_.list_devices();
   if (gpu::best_devices(list.devices, request_.device).empty())
     list.failure = list.failure.following(earlier, request_);
   store_device_list(request_, list);
@@ -174,9 +73,9 @@ std::optional<Store> Supervisor::choose_device() {
 
 // A stray signal or a moment without memory is no reason to go on to plainer kernels.
 SelfTestResult Supervisor::test(TypedFamily family, const gpu::Tuning& tuning) {
-  const auto result = ask<SelfTestResult>({Task::Kind::self_test, family, tuning});
+  const auto result = worker_.ask<SelfTestResult>({Task::Kind::self_test, family, tuning});
   const bool may_pass_now = result.failure && result.failure.kind == Failure::Kind::passing;
-  return may_pass_now ? ask<SelfTestResult>({Task::Kind::self_test, family, tuning}) : result;
+  return may_pass_now ? worker_.ask<SelfTestResult>({Task::Kind::self_test, family, tuning}) : result;
 }
 
 // The fastest rival that passes, or else the last one's failure.
@@ -203,8 +102,7 @@ SelfTestResult Supervisor::test_rivals(const gpu::DeviceInfo& device, TypedFamil
 
 SelfTestResult Supervisor::find_working_kernels(const Store& store, TypedFamily family) {
   const auto base = family == family.base() ? std::nullopt : store.self_test(family.base());
-  std::optional<cache::Lock> quiet_device;  // the products are timed as well
-  if (!base) quiet_device.emplace("timing", [this] { beat(mailbox_.beats_in_queue); });
+  const std::unique_ptr<cache::Lock> quiet_device(base ? nullptr : new auto(lock("timing")));  // GEMM is timed too
   Failure passed_over;
   if (const auto tuned = base ? std::nullopt : store.tuned(family.precision)) {
     SelfTestResult result = test(family, *tuned);
@@ -245,8 +143,8 @@ bool Supervisor::complete_self_test(const Store& store, TypedFamily family) {
   const Failure earlier = stored ? stored->failure : Failure();
   if (earlier && (earlier.attempts != attempts || !earlier.is_due(request_))) return false;  // or it was just tried
 
-  allow_more_time_after(store.stall(Stall::in_helper));
-  allow_more_time_after(earlier);
+  worker_.allow_more_time_after(store.stall(Stall::in_helper));
+  worker_.allow_more_time_after(earlier);
   SelfTestResult result;
   if (stored && !earlier) {  // binaries are missing, and the same tuning gives the same bits as before
     const SelfTestResult again = test(family, stored->tuning(family.precision));
@@ -264,27 +162,23 @@ bool Supervisor::complete_self_test(const Store& store, TypedFamily family) {
   return !result.failure;
 }
 
-// A program that does not wait would disturb the timings. A failure is tried again all the same, since no call waits
-// after one.
-void Supervisor::complete_timings(const Store& store, TypedFamily family) {
-  const auto is_wanted = [&](const std::optional<Timings>& stored) {
-    if (stored) return stored->failure && stored->failure.is_due(request_);
-    return mailbox_.caller_waits || bool(store.stall(Stall::in_helper));
-  };
-  if (!is_wanted(store.timings(family, request_.cpu))) return;
-  const cache::Lock held = lock("timing");
-  const auto stored = store.timings(family, request_.cpu);
-  if (!is_wanted(stored)) return;
-  const Failure earlier = stored ? stored->failure : Failure();
-  allow_more_time_after(earlier);
-  auto timings = ask<Timings>({Task::Kind::time, family});
-  if (timings.failure) {
-    timings.failure = timings.failure.following(earlier, request_);
-    if (timings.failure.kind == Failure::Kind::proven)
-      timings.failure.kind = Failure::Kind::passing;  // the CPU may be at fault
+bool Supervisor::prepare(const Store& store, TypedFamily family) {
+  return complete_self_test(store, family.base()) && complete_self_test(store, family);
+}
+
+void Supervisor::prepare_all(const Store& store) {
+  constexpr Index cores_for_compiling_at_once = 8;
+  const Precision precision = request_.family.precision;
+  const auto is_new = [&](TypedFamily family) { return !store.self_test(family); };
+  if (std::ranges::count_if(request_.families, is_new) > 1 && own_cores() >= cores_for_compiling_at_once) {
+    const gpu::Tuning first =
+        store.tuned(precision).value_or(default_tuning(store.device(), precision, request_.portable));
+    worker_.ask<SelfTestResult>({Task::Kind::compile_all, request_.family, first});
   }
-  store.store(family, request_.cpu, timings);
-  note_outcome(store, timings.failure);
+  for (const TypedFamily family : request_.families) {
+    upgrade(store, family);
+    if (!prepare(store, family) && store.stall(Stall::in_helper)) return;
+  }
 }
 
 // The kernels in use stay unless better ones pass. Other families take their tuning from the products, so they follow.
@@ -296,7 +190,7 @@ void Supervisor::upgrade(const Store& store, TypedFamily family) {
   stored->passed_over = earlier.following(earlier, request_);
   store.store(family, *stored);  // so that no other program begins the same
 
-  allow_more_time_after(earlier);
+  worker_.allow_more_time_after(earlier);
   SelfTestResult result = find_working_kernels(store, family);
   if (result.failure) return;
   if (result.passed_over) {
@@ -314,12 +208,14 @@ SelfTestResult Supervisor::answer() try {
   if (request_.task == Request::Task::try_tuning) {
     const std::string why = store ? misfit(store->device(), family.precision, request_.tuning) : "there is no device";
     const cache::Lock held = lock("timing");
-    return why.empty() ? ask<SelfTestResult>({Task::Kind::try_tuning, family, request_.tuning}) : SelfTestResult{{why}};
+    return why.empty() ? worker_.ask<SelfTestResult>({Task::Kind::try_tuning, family, request_.tuning})
+                       : SelfTestResult{{why}};
   }
+  if (store && request_.task == Request::Task::measure) return measure_all(*store), SelfTestResult();
   if (!store || !store->device().supports(family.precision)) return {};
   if (request_.task == Request::Task::upgrade) return upgrade(*store, family), SelfTestResult();
-  const bool has_passed = complete_self_test(*store, family.base()) && complete_self_test(*store, family);
-  if (has_passed && request_.timed && family.id != FamilyId::vector) complete_timings(*store, family);
+  if (request_.task == Request::Task::prepare) prepare(*store, family);
+  if (request_.task == Request::Task::prepare_all) prepare_all(*store);
   return {};
 } catch (const std::exception& error) {
   return {{error.what()}};

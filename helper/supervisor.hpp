@@ -1,17 +1,12 @@
-// Carries out a request, and stores what it finds. All that touches OpenCL runs in a forked worker, with a time limit
-// for each step, so a crash or a hang is only a Failure.
+// Carries out a request, and stores what it finds. All that touches OpenCL is done by a WorkerProcess.
 #pragma once
 
-#include <memory>
-
-#include "base/child.hpp"
 #include "dispatch/cache/cache.hpp"
 #include "dispatch/cache/store.hpp"
 #include "dispatch/startup/helper_process.hpp"
+#include "helper/worker_process.hpp"
 
 namespace hoist::helper {
-
-struct Task;
 
 class Supervisor {
  public:
@@ -20,6 +15,8 @@ class Supervisor {
       : request_(std::move(request)), mailbox_(mailbox) {}
 
   dispatch::SelfTestResult answer();
+  // What Request::goes_on asks for.
+  void go_on();
 
  private:
   using Failure = dispatch::Failure;
@@ -29,13 +26,7 @@ class Supervisor {
 
   void beat(std::atomic<Index>& count) const;
   dispatch::cache::Lock lock(const std::string& name);
-  template <class Record>
-  Record exchange(const Task& task);
-  template <class Record>
-  Record ask(const Task& task);
-  void allow_more_time_after(const Failure& earlier);
 
-  dispatch::DeviceList start_worker();
   dispatch::DeviceList list_devices();
   std::optional<Store> choose_device();
   SelfTestResult test(TypedFamily family, const gpu::Tuning& tuning);
@@ -43,13 +34,23 @@ class Supervisor {
   SelfTestResult find_working_kernels(const Store& store, TypedFamily family);
   void note_outcome(const Store& store, const Failure& failure);
   bool complete_self_test(const Store& store, TypedFamily family);
-  void complete_timings(const Store& store, TypedFamily family);
+  bool prepare(const Store& store, TypedFamily family);
+  void prepare_all(const Store& store);
   void upgrade(const Store& store, TypedFamily family);
 
-  const dispatch::Request request_;
+  // refinement.cpp
+  bool is_wanted() const;
+  bool measure_second_start(const Store& store);
+  void prepare_others(const Store& store);
+  bool lacks_timings(const Store& store, TypedFamily family) const;
+  int cores_to_be_free() const;
+  void measure(const Store& store, TypedFamily family);
+  void measure_all(const Store& store);
+  bool await_quiet();
+
+  dispatch::Request request_;
   dispatch::HelperMailbox& mailbox_;
-  double time_limit_ = request_.timeout;
-  std::unique_ptr<Child> worker_;
+  WorkerProcess worker_{request_, [this] { beat(mailbox_.beats_at_work); }};
 };
 
 }  // namespace hoist::helper

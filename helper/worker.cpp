@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <thread>
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
 #include "dispatch/cache/cache.hpp"
 #include "dispatch/routines/signature.hpp"
 #include "dispatch/startup/process.hpp"
+#include "kernels/sources.hpp"
 
 namespace hoist::helper {
 
@@ -73,8 +75,10 @@ std::pair<Failure, bool> Worker::explain(const std::exception_ptr& error) const 
 void Worker::measure_start(const std::function<void()>& step) {
   const double bytes = used_address_space();
   const Stopwatch watch;
+  const double cpu_before = cpu_time(CLOCK_PROCESS_CPUTIME_ID);
   step();
-  start_.start_seconds += watch.seconds();
+  start_wall_seconds_ += watch.seconds();
+  start_.start_seconds += std::min(watch.seconds(), cpu_time(CLOCK_PROCESS_CPUTIME_ID) - cpu_before);
   start_.start_bytes += used_address_space() - bytes;
 }
 
@@ -109,22 +113,48 @@ const fallback::Library& Worker::cpu() {
   return *cpu_;
 }
 
-std::string Worker::binary(const gpu::ProgramName& name, const gpu::Tunings& tunings) {
-  used_.insert(name);
+std::string Worker::compile(const gpu::ProgramName& name, const gpu::Tunings& tunings) {
   const std::string file = store().binary_name(name, tunings);
-  std::optional<std::string> code = cache::read(file);
   try {
-    if (!code) {
-      announce_(fmt::format("compiling {}.cl", name.program));
-      code = device_->compile(name.program, name.precision, tunings.at(static_cast<std::size_t>(name.precision)));
-      cache::write(file, *code);
-    }
+    std::string code =
+        device_->compile(name.program, name.precision, tunings.at(static_cast<std::size_t>(name.precision)));
+    cache::write(file, code);
+    return code;
   } catch (const gpu::BuildFailure& failure) {
     const std::string log = cache::write(file.substr(0, file.rfind('.')) + ".log", failure.log);
     throw gpu::BuildFailure(fmt::format("{} (the compiler's log is in {})", failure.what(), log), failure.log);
   }
+}
+
+std::string Worker::binary(const gpu::ProgramName& name, const gpu::Tunings& tunings) {
+  used_.insert(name);
+  std::optional<std::string> code = cache::read(store().binary_name(name, tunings));
+  if (!code) {
+    announce_(fmt::format("compiling {}.cl", name.program));
+    code = compile(name, tunings);
+  }
   announce_(step_);
   return *code;
+}
+
+void Worker::compile_all(Precision precision) {
+  begin_step("compiling the kernels");
+  const gpu::GemmForm form = tuning(precision).gemm;
+  std::vector<std::jthread> compilers;
+  for (const std::string_view program : kernels::program_names()) {
+    const auto* traits = std::ranges::find(gpu::gemm_forms, program, &gpu::GemmFormTraits::program);
+    const bool is_needed = traits == gpu::gemm_forms.end() || traits == &traits_of(form) ||
+                           (traits->fallback == form && traits->runs_on(store().device(), precision));
+    const gpu::ProgramName name{std::string(program), precision};
+    if (!is_needed || cache::read(store().binary_name(name, kernel_set_->tunings))) continue;
+    compilers.emplace_back([this, name] {
+      try {
+        compile(name, kernel_set_->tunings);
+      } catch (const std::exception&) {
+        // The self-test that needs it meets the same error.
+      }
+    });
+  }
 }
 
 void Worker::use(const gpu::Tunings& tunings) {
@@ -148,7 +178,8 @@ Index Worker::budget() const {
 
 // On another thread, as in the library, so that the timings include handing a job over.
 void Worker::run(const gpu::Job& job) {
-  thread_.start([&] { device_->run(job, kernel_set_, budget()); });
+  auto spinners = pools_.find_spinners(cpu());
+  thread_.start([&] { device_->run(job, kernel_set_, budget()); }, spinners, device_->copier());
   thread_.wait(for_ever);
 }
 
@@ -178,11 +209,6 @@ double Worker::run(const trials::Case& call, bool on_device, const trials::Trial
   arena_.rewind(kept_memory);
   trials::Trial trial(call, function, arena_, options, repeat);
   return call.routine->run(trial, call);
-}
-
-double Worker::bus_bytes() {
-  if (bus_bytes_ == 0) bus_bytes_ = measure_bus_bytes(*this);
-  return bus_bytes_;
 }
 
 }  // namespace hoist::helper

@@ -34,6 +34,8 @@ class Worker final : dispatch::Executor {
 
   // Jobs from now on have these tunings. Programs that the cache lacks are compiled and stored.
   void use(const gpu::Tunings& tunings);
+  // Compiles all that a precision may need of those, on a thread for each program. Errors are left to the self-tests.
+  void compile_all(Precision precision);
   const gpu::Tuning& tuning(Precision precision) const { return kernel_set_->tuning(precision); }
   std::vector<gpu::ProgramName> programs_used() const { return {used_.begin(), used_.end()}; }
   void run(const gpu::Job& job);
@@ -45,14 +47,16 @@ class Worker final : dispatch::Executor {
   // Of the latest call on the device.
   const dispatch::Cost& cost() const { return cost_; }
 
-  // The time and the address space that starting has taken.
+  // The address space that starting has taken, and its time on a core, which other work does not lengthen.
   const dispatch::Speeds& start() const { return start_; }
-  double bus_bytes();
+  double start_wall_seconds() const { return start_wall_seconds_; }
+  gpu::Device& device() { return *device_; }
 
  private:
   dispatch::Reason admit(dispatch::Call& call) override;
   dispatch::Outcome run(dispatch::Call& call, const dispatch::Cost& cost, const gpu::Job& job) override;
   void measure_start(const std::function<void()>& step);
+  std::string compile(const gpu::ProgramName& name, const gpu::Tunings& tunings);
   std::string binary(const gpu::ProgramName& name, const gpu::Tunings& tunings);
 
   dispatch::Request request_;
@@ -62,12 +66,13 @@ class Worker final : dispatch::Executor {
   const fallback::Library* cpu_ = nullptr;
   std::unique_ptr<gpu::Device> device_;
   gpu::DeviceThread thread_;
+  fallback::ThreadPools pools_;
   gpu::SharedKernelSet kernel_set_;
   std::set<gpu::ProgramName> used_;
   dispatch::Cost cost_;
   trials::Arena arena_;
   dispatch::Speeds start_;
-  double bus_bytes_ = 0;
+  double start_wall_seconds_ = 0;
 };
 
 // The cases of a routine such as "dgemm", with each choice of its flags.
@@ -82,10 +87,12 @@ void run_self_test(Worker& worker, dispatch::TypedFamily family);
 double measure_gemm_flops(Worker& worker, Precision precision);
 double measure_vector_bytes(Worker& worker, Precision precision);
 double measure_bus_bytes(Worker& worker);
+double measure_core_flops(Precision precision);
 // The shortest of a few runs, and of fewer if they are long.
 double best_seconds(const std::function<void()>& action, const std::function<void()>& between = nullptr);
 
-// timings.cpp. The family has passed its tests.
+// timings.cpp. The family has passed its tests. It takes its rates from the timings of the products, if those are
+// stored.
 dispatch::Timings measure_timings(Worker& worker, dispatch::TypedFamily family);
 
 }  // namespace hoist::helper

@@ -68,21 +68,13 @@ void check_installation(Diagnosis& diagnosis) {
 
 void examine_families(Diagnosis& diagnosis, const DoctorOptions& options) {
   const Machine& machine = diagnosis.machine;
-  const std::size_t count = dispatch::families.size() * all_precisions.size();
-  std::vector<dispatch::TypedFamily> wanted;
-  std::vector<dispatch::TypedFamily> all;
-  for (std::size_t index = 0; index < count; ++index) {
-    const dispatch::TypedFamily family{all_precisions.at(index % all_precisions.size()),
-                                       dispatch::families.at(index / all_precisions.size()).id};
-    all.push_back(family);
-    if (options.measure || (family == family.base() && !is_complex(family.precision))) wanted.push_back(family);
-  }
+  const Machine::Families all = dispatch::typed_families();
+  Machine::Families wanted;
+  std::ranges::copy_if(all, std::back_inserter(wanted), [&](dispatch::TypedFamily family) {
+    return options.measure || (family == family.base() && !is_complex(family.precision));
+  });
   try {
-    for (std::size_t done = 0; done < wanted.size(); ++done) {
-      show_progress(static_cast<double>(done) / static_cast<double>(wanted.size()), "examining " + wanted[done].name());
-      machine.examine(wanted[done]);
-      if (machine.store->stall(dispatch::Stall::in_helper)) break;
-    }
+    machine.examine(wanted);
   } catch (const std::runtime_error& error) {
     diagnosis.faults.push_back({fmt::format("the device could not be examined: {}", error.what()),
                                 "remove that cause, and run `hoist doctor` again"});
@@ -136,21 +128,27 @@ std::string describe_devices(const Diagnosis& diagnosis) {
 std::string describe_families(const Diagnosis& diagnosis) {
   std::string kernels;
   std::string thresholds;
-  for (const auto& [family, self_test, sizes] : diagnosis.families) {
+  bool was_busy = false;
+  for (const auto& [family, self_test, sizes, is_measured, bus_bytes] : diagnosis.families) {
     thresholds += describe(sizes);
+    was_busy |= !sizes.empty() && !is_measured;
     if (family != family.base() || self_test.failure) continue;
     kernels += fmt::format("  {}: {}{}; GEMM at {:.0f} GFLOP/s, bus at {:.1f} GB/s\n", letter_of(family.precision),
                            describe(self_test.tuning(family.precision)),
                            diagnosis.machine.store->tuned(family.precision) ? " (tuned)" : "",
-                           self_test.speeds.gemm_flops / 1e9, self_test.speeds.bus_bytes / 1e9);
+                           self_test.speeds.gemm_flops / 1e9, bus_bytes / 1e9);
   }
   if (kernels.empty()) return "";
   std::string text = fmt::format(
       "\nKernels:\n{}\nThresholds (the size from which a square call goes to the device):\n{}", kernels, thresholds);
   if (const auto fixed = dispatch::settings().threshold)
     text += fmt::format("  HOIST_THRESHOLD={} overrides them.\n", *fixed);
-  if (diagnosis.families.size() < dispatch::families.size() * all_precisions.size()) {
-    text += "  Other routines are measured at their first use, or by `hoist doctor --measure`.\n";
+  if (was_busy) text += "  Some are estimates, since the machine was too busy for timing.\n";
+  if (std::ranges::count(diagnosis.families, false, [](const FamilyReport& each) { return each.thresholds.empty(); }) <
+      std::ssize(all_precisions) * (std::ssize(dispatch::families) - 1)) {
+    text +=
+        "  Other routines are estimated until they have been timed, in the background or by `hoist doctor "
+        "--measure`.\n";
   }
   return text;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dispatch/cache/store.hpp"
+#include "dispatch/startup/helper_process.hpp"
 
 namespace hoist::cli {
 
@@ -18,20 +19,24 @@ struct Threshold {
 struct FamilyReport {
   dispatch::TypedFamily family;
   dispatch::SelfTestResult self_test;
-  std::vector<Threshold> thresholds;  // empty until it has been measured
+  std::vector<Threshold> thresholds;  // empty until it has been timed
+  bool is_measured = false;           // if the machine was too busy, they follow from its speeds alone
+  double bus_bytes = 0;
 };
 
 // OpenCL only ever runs in hoist-helper, so the command finds what a program would, and survives a driver that crashes.
 struct Machine {
   using Task = dispatch::Request::Task;
+  using Families = std::vector<dispatch::TypedFamily>;
 
   // Lists the devices afresh.
   Machine();
 
+  dispatch::HelperProcess start_helper(Task task, const Families& families, const gpu::Tuning& tuning = {}) const;
   dispatch::SelfTestResult ask_helper(Task task, dispatch::TypedFamily family = {},
                                       const gpu::Tuning& tuning = {}) const;
-  // Tests and measures a family unless that is stored. Throws if it cannot be done or stored.
-  void examine(dispatch::TypedFamily family) const;
+  // Tests and measures families unless that is stored. Throws if it cannot be done or stored.
+  void examine(const Families& families) const;
   std::optional<FamilyReport> report(dispatch::TypedFamily family) const;
   // Why no call waits for the device, if it has missed a deadline.
   dispatch::Failure stall() const;

@@ -134,7 +134,7 @@ class Search {
     if (best_.self_test.failure) return false;
     store_.store_tuned(precision_, best_.tuning);
     show_progress(session_.watch.seconds() / session_.options.seconds, "measuring the thresholds");
-    session_.machine.examine({precision_});
+    session_.machine.examine({{precision_}});
     const auto report = session_.machine.report({precision_});
     best_.result = "winner";
     best_.self_test.failure = !report                     ? session_.machine.stall()

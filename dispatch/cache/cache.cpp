@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <system_error>
@@ -158,7 +159,7 @@ Lock::Lock(const std::string& name, const std::function<void()>& meanwhile) {
       return;
     }
     struct stat status {};
-    if ((errno != EAGAIN && errno != EACCES) || fstat(descriptor_, &status) != 0) return;
+    if (!meanwhile || (errno != EAGAIN && errno != EACCES) || fstat(descriptor_, &status) != 0) return;
     const std::pair renewal{status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
     if (renewal != std::exchange(last_renewal, renewal)) tries = 0;
     meanwhile();
@@ -170,6 +171,8 @@ Lock::~Lock() {
   std::erase(held_locks, descriptor_);
   if (descriptor_ >= 0) close(descriptor_);
 }
+
+bool Lock::is_held() const { return std::ranges::count(held_locks, descriptor_) > 0; }
 
 void Lock::renew_all() {
   for (const int descriptor : held_locks) futimens(descriptor, nullptr);

@@ -27,11 +27,13 @@ void remove(const std::string& prefix);
 // has shown no sign of life for two seconds, as one that is suspended does. For a process with one thread.
 class Lock {
  public:
-  // `meanwhile` runs many times a second during the wait.
-  Lock(const std::string& name, const std::function<void()>& meanwhile);
+  // `meanwhile` runs many times a second during the wait. Without it, this does not wait.
+  explicit Lock(const std::string& name, const std::function<void()>& meanwhile = nullptr);
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
   ~Lock();
+
+  bool is_held() const;
 
   // The sign of life, for every lock that this process holds.
   static void renew_all();

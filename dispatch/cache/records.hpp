@@ -17,7 +17,9 @@ struct Cpu {
 
 struct Request {
   enum class Task : std::uint8_t {
-    prepare,       // store what the family lacks: its self-test, and its timings if `timed`
+    prepare,       // store the family's self-test
+    prepare_all,   // the same for `families`, which have one precision, and compile on many cores
+    measure,       // store the timings of `families`
     upgrade,       // try again the kernels that the family had to pass over
     list_devices,  // afresh
     try_tuning     // test and measure GEMM, gemv and symv with `tuning`, and store only binaries
@@ -33,9 +35,12 @@ struct Request {
   int copy_threads = 1;
   Cpu cpu;
   TypedFamily family;
-  bool timed = false;
+  std::vector<TypedFamily> families;
+  bool idle = false;     // nobody waits, so the helper takes only cores that would be idle
+  bool goes_on = false;  // after its answer: to the other families, and to their timings once the machine is quiet
   gpu::Tuning tuning;
-  int command = 0;  // the process of `hoist doctor` or `hoist tune`, with which the helper ends
+  int client = 0;  // the process that asks
+  bool ends_with_client = false;
 };
 
 // Only what was shown to be wrong lasts. Load, a suspension, a limit or a full disk could have caused anything else, so
@@ -69,9 +74,11 @@ struct DeviceList {
   std::vector<std::string> driver_variables;  // the environment variables that it changed
 };
 
+// They are measured by clocks that stand still while other work has the cores.
 struct Speeds {
   double gemm_flops = 0;     // a second, with the operands on the device
-  double bus_bytes = 0;      // a second, from ordinary memory, one way
+  double link_bytes = 0;     // a second, from pinned memory
+  double core_flops = 0;     // a second, on one core of the host
   double vector_bytes = 0;   // a second that gemv and symv read; measured only for `hoist tune`
   double start_seconds = 0;  // to list the devices and open this one
   double start_bytes = 0;    // the address space that this takes
@@ -99,12 +106,14 @@ struct RoutineTimings {
   std::vector<Sample> samples;  // of growing size; never empty
 };
 
-// The measurements of a family against one CPU library and thread count.
+// A family against one CPU library and thread count.
 struct Timings {
-  double cpu_flops = 0;  // of a large GEMM
   Speeds speeds;
+  double bus_bytes = 0;  // a second, from ordinary memory, one way
+  double cpu_flops = 0;  // a second, in a large GEMM
+  int cpu_threads = 1;
   std::vector<RoutineTimings> routines;
-  Index disturbed_at = 0;  // seconds since 1970, if the machine was busy with other work
+  bool is_measured = false;  // on a quiet machine; if not, the samples' times count for nothing
   Failure failure;
 };
 

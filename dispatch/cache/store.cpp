@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "base/cores.hpp"
 #include "base/digest.hpp"
@@ -20,17 +19,13 @@
 namespace hoist::dispatch {
 namespace {
 
-constexpr Index disturbed_lifetime = 600;
 // More threads than this only get in the way of the driver's own.
 constexpr Index most_copy_threads = 14;
 
 int copy_threads(int cpu_threads) {
   if (settings().threads) return static_cast<int>(*settings().threads);
-  Index allowed = cpu_threads;
-  if (openmp_cores() && cpu_threads == 1) {  // it may have counted the cores of a thread that was bound already
-    const char* asked = secure_getenv("OMP_NUM_THREADS");
-    allowed = asked != nullptr ? std::atoi(asked) : most_copy_threads;
-  }
+  // A library with one thread may have counted the cores of a thread that was bound already.
+  const Index allowed = openmp_cores() && cpu_threads == 1 ? openmp_threads().value_or(most_copy_threads) : cpu_threads;
   return static_cast<int>(std::min<Index>({own_cores(), std::max<Index>(allowed, 2), most_copy_threads}));
 }
 
@@ -118,7 +113,7 @@ Request current_request(const fallback::Library* cpu) {
           .memory = set.device_memory.value_or(0),
           .copy_threads = copy_threads(described.threads),
           .cpu = described,
-          .timed = !set.threshold};
+          .client = getpid()};
 }
 
 std::optional<DeviceList> stored_device_list(const Request& request) {
@@ -170,17 +165,16 @@ std::string Store::timings_name(TypedFamily family, const Cpu& cpu) const {
 }
 
 std::optional<Timings> Store::timings(TypedFamily family, const Cpu& cpu) const {
-  auto found = load_unless_outdated<Timings>(timings_name(family, cpu), request_);
-  const bool lapsed =
-      found && found->disturbed_at != 0 && std::abs(std::time(nullptr) - found->disturbed_at) > disturbed_lifetime;
-  return lapsed ? std::nullopt : found;
+  return load_unless_outdated<Timings>(timings_name(family, cpu), request_);
 }
 
-// A machine that is busy the second time too may never be quiet.
-void Store::store(TypedFamily family, const Cpu& cpu, Timings timings) const {
-  const auto earlier = load<Timings>(timings_name(family, cpu));
-  if (earlier && !earlier->failure) timings.disturbed_at = 0;
+void Store::store(TypedFamily family, const Cpu& cpu, const Timings& timings) const {
   cache::write(timings_name(family, cpu), encode(timings));
+}
+
+bool Store::lacks_timings(TypedFamily family, const Cpu& cpu) const {
+  const auto stored = timings(family, cpu);
+  return family.id != FamilyId::vector && (!stored || (!stored->is_measured && stored->failure.is_due(request_)));
 }
 
 std::string Store::tuned_name(Precision precision) const {

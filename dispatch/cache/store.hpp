@@ -37,10 +37,11 @@ class Store {
   std::optional<SelfTestResult> self_test(TypedFamily family) const;
   void store(TypedFamily family, const SelfTestResult& result) const;
 
-  // dispatch/routing/cost_model.hpp turns these into thresholds. Those taken on a busy machine lapse after ten minutes,
-  // once.
+  // dispatch/routing/cost_model.hpp turns these into thresholds.
   std::optional<Timings> timings(TypedFamily family, const Cpu& cpu) const;
-  void store(TypedFamily family, const Cpu& cpu, Timings timings) const;
+  void store(TypedFamily family, const Cpu& cpu, const Timings& timings) const;
+  // Whether they are due to be measured.
+  bool lacks_timings(TypedFamily family, const Cpu& cpu) const;
 
   // The winner of `hoist tune`, which is tried before the defaults. Storing one has its precision examined afresh.
   // Throws std::invalid_argument for values that gpu::misfit() refuses.

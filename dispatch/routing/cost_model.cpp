@@ -13,6 +13,14 @@ constexpr double margin = 1.5;
 constexpr double margin_seconds = 4e-4;
 constexpr double largest_threshold = 1 << 16;
 
+// For a family that has not been timed.
+constexpr double link_efficiency = 0.7;         // of pinned memory's speed, with both directions in use
+constexpr double copy_bytes_of_a_thread = 6e9;  // a second
+constexpr double call_seconds = 2.5e-4;
+constexpr double device_step_seconds = 3.5e-6;  // about one launch
+constexpr double cpu_step_seconds = 2e-6;       // in which the library's threads wait for each other
+constexpr double reference_threads = 16;        // for which Cost::cpu_efficiency holds
+
 const std::vector<Sample>& samples_of(const Timings& timings, std::string_view routine) {
   const auto own = std::ranges::find(timings.routines, routine, &RoutineTimings::routine);
   return (own != timings.routines.end() ? *own : timings.routines.front()).samples;
@@ -39,26 +47,40 @@ double interpolate(const std::vector<Sample>& samples, double (*position)(const 
   return last_y + (x - last_x) * final_slope;
 }
 
-// The bus and the arithmetic overlap only in part.
-double streaming_seconds(const Speeds& speeds, const Cost& cost) {
-  const double moving = cost.bytes / speeds.bus_bytes;
-  const double computing = cost.flops / speeds.gemm_flops;
+// A GEMM's speed on this many threads, two of which often share a core.
+double threads_flops(double core_flops, int threads) { return core_flops * (0.45 + 0.55 * threads); }
+
+double link_share(const Speeds& speeds, double sharers) { return link_efficiency * speeds.link_bytes / sharers; }
+
+// The bus and the arithmetic overlap only in part. Each sharer of the device has copying threads of its own.
+double streaming_seconds(const Timings& timings, const Cost& cost, double sharers = 1) {
+  const double bus_bytes =
+      sharers > 1 ? std::min(timings.bus_bytes, link_share(timings.speeds, sharers)) : timings.bus_bytes;
+  const double moving = cost.bytes / bus_bytes;
+  const double computing = sharers * cost.flops / timings.speeds.gemm_flops;
   return std::max(moving, computing) + std::min(moving, computing) / 2;
 }
 
-// What the samples took beyond streaming is latency: of the pipeline as it fills, and of steps that wait for each
-// other.
-double device_seconds(const Speeds& speeds, const std::vector<Sample>& samples, const Cost& cost) {
+// What a call takes beyond streaming: while the pipeline fills, and in steps that wait for each other.
+double latency_seconds(const Timings& timings, std::string_view routine, const Cost& cost) {
+  if (!timings.is_measured) return call_seconds + cost.serial_columns * device_step_seconds;
+  const std::vector<Sample>& samples = samples_of(timings, routine);
   const auto excess = [&](const Sample& sample) {
-    return std::max(sample.device_seconds - streaming_seconds(speeds, sample.cost), 0.0);
+    return std::max(sample.device_seconds - streaming_seconds(timings, sample.cost), 0.0);
   };
   const double least = excess(samples.front());
-  double latency = interpolate(samples, bytes_of, excess, least, 0, cost);
-  if (const Sample& last = samples.back(); last.cost.serial_columns > 0) {
-    const double per_column = excess(last) / last.cost.serial_columns;
-    latency = std::max(latency, interpolate(samples, columns_of, excess, least, per_column, cost));
-  }
-  return streaming_seconds(speeds, cost) + latency;
+  const double latency = interpolate(samples, bytes_of, excess, least, 0, cost);
+  const Sample& last = samples.back();
+  if (last.cost.serial_columns == 0) return latency;
+  const double per_column = excess(last) / last.cost.serial_columns;
+  return std::max(latency, interpolate(samples, columns_of, excess, least, per_column, cost));
+}
+
+// By Amdahl's law: what a routine loses against GEMM is work that its threads do not share.
+double modelled_cpu_seconds(double gemm_flops, int threads, const Cost& cost) {
+  const double unshared = (1 / cost.cpu_efficiency - 1) / reference_threads;
+  return cost.flops / gemm_flops * (1 + threads * unshared) +
+         (threads > 1 ? cost.serial_columns * cpu_step_seconds : 0);
 }
 
 Cost scaled(const Cost& square, double factor, double flops_power = 3) {
@@ -68,9 +90,11 @@ Cost scaled(const Cost& square, double factor, double flops_power = 3) {
 
 // A thin call can keep more threads busy than the square one with as many flops. It does not beat the rate of the
 // square one with as many bytes.
-double cpu_seconds(double gemm_flops, const std::vector<Sample>& samples, const Cost& cost) {
+double cpu_seconds(const Timings& timings, std::string_view routine, const Cost& cost) {
+  if (!timings.is_measured) return modelled_cpu_seconds(timings.cpu_flops, timings.cpu_threads, cost);
+  const std::vector<Sample>& samples = samples_of(timings, routine);
   const Sample& last = samples.back();
-  const double at_best = std::min(1 / gemm_flops, last.cpu_seconds / cpu_load(last.cost));
+  const double at_best = std::min(1 / timings.cpu_flops, last.cpu_seconds / cpu_load(last.cost));
   const Cost square = std::ranges::max(cost, scaled(last.cost, std::sqrt(cost.bytes / last.cost.bytes)), {}, cpu_load);
   const double seconds = interpolate(samples, cpu_load, std::mem_fn(&Sample::cpu_seconds), 0, at_best, square);
   return seconds * cpu_load(cost) / cpu_load(square);
@@ -80,12 +104,22 @@ double cpu_seconds(double gemm_flops, const std::vector<Sample>& samples, const 
 
 bool Estimate::device_wins() const { return margin * device_seconds + margin_seconds < cpu_seconds; }
 
+Timings best_timings(const std::optional<Timings>& stored, const Speeds& speeds, const Request& request) {
+  if (stored && stored->is_measured) return *stored;
+  return {.speeds = speeds,
+          .bus_bytes = std::min(link_share(speeds, 1), request.copy_threads * copy_bytes_of_a_thread),
+          .cpu_flops = threads_flops(speeds.core_flops, request.cpu.threads),
+          .cpu_threads = request.cpu.threads,
+          .routines = stored ? stored->routines : std::vector<RoutineTimings>()};
+}
+
 Estimate estimate(const Timings& timings, std::string_view routine, const Cost& cost, const Conditions& conditions) {
-  const std::vector<Sample>& samples = samples_of(timings, routine);
   // One that does not fit is cut along each of its three dimensions.
   const double cuts = cost.bytes > conditions.memory ? 2 * std::sqrt(cost.bytes / conditions.memory) : 1;
-  const double device = std::pow(cuts, 3) * device_seconds(timings.speeds, samples, scaled(cost, 1 / cuts));
-  return {cpu_seconds(timings.cpu_flops, samples, cost) / conditions.cpu_speedup, device * conditions.sharers};
+  const Cost piece = scaled(cost, 1 / cuts);
+  const double piece_seconds = streaming_seconds(timings, piece, conditions.sharers) +
+                               conditions.sharers * latency_seconds(timings, routine, piece);
+  return {cpu_seconds(timings, routine, cost) / conditions.cpu_speedup, std::pow(cuts, 3) * piece_seconds};
 }
 
 std::optional<Index> threshold(const Timings& timings, std::string_view routine) {
@@ -108,16 +142,16 @@ std::optional<Index> threshold(const Timings& timings, std::string_view routine)
 }
 
 double guess_cpu_seconds(const Cost& cost, Precision precision, int threads) {
-  const double flops_of_a_thread = is_double(precision) ? 40e9 : 80e9;
-  return cpu_load(cost) / (threads * flops_of_a_thread);
+  return modelled_cpu_seconds(threads_flops(is_double(precision) ? 50e9 : 100e9, threads), threads, cost);
 }
 
 bool is_promising(const Cost& cost) { return cpu_load(cost) > 16 * cost.bytes; }
 
-double longest_device_seconds(const Speeds& speeds, const Cost& cost) {
+double longest_device_seconds(const Timings& timings, const Cost& cost) {
   constexpr double slowest_column = 0.01;
   const double load = std::min(cpu_load(cost), 10 * cost.flops);  // what is hard for the CPU is hard for the device
-  return 100 * (load / speeds.gemm_flops + cost.bytes / speeds.bus_bytes) + cost.serial_columns * slowest_column;
+  return 100 * (load / timings.speeds.gemm_flops + cost.bytes / timings.bus_bytes) +
+         cost.serial_columns * slowest_column;
 }
 
 }  // namespace hoist::dispatch

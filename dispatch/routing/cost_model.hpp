@@ -1,5 +1,5 @@
-// How long a call takes on each route, judged from the timings of square cases and the speeds of the machine.
-// Where it cannot know, the model flatters the CPU: a call moves only if it wins for sure.
+// How long a call takes on each route. A few speeds of the machine give a first answer, and timings of square cases
+// refine it. A call moves only if it wins by a wide margin.
 #pragma once
 
 #include "dispatch/cache/records.hpp"
@@ -23,7 +23,11 @@ struct Estimate {
   double device_seconds = 0;
 
   bool device_wins() const;
+  double gain() const { return cpu_seconds - device_seconds; }
 };
+
+// What to judge by: the stored timings if they were measured, and else what follows from the speeds.
+Timings best_timings(const std::optional<Timings>& stored, const Speeds& speeds, const Request& request);
 
 Estimate estimate(const Timings& timings, std::string_view routine, const Cost& cost,
                   const Conditions& conditions = {});
@@ -31,11 +35,11 @@ Estimate estimate(const Timings& timings, std::string_view routine, const Cost& 
 // The size from which the routine's square case goes to the device, if it ever does.
 std::optional<Index> threshold(const Timings& timings, std::string_view routine);
 
-// For a machine that has not been measured: a fast CPU's time, and whether a fast GPU could beat it.
+// For a machine that has not been measured: an ordinary CPU's time, and whether a fast GPU could beat it.
 double guess_cpu_seconds(const Cost& cost, Precision precision, int threads);
 bool is_promising(const Cost& cost);
 
 // What no working device exceeds, however busy.
-double longest_device_seconds(const Speeds& speeds, const Cost& cost);
+double longest_device_seconds(const Timings& timings, const Cost& cost);
 
 }  // namespace hoist::dispatch

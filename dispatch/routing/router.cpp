@@ -3,6 +3,7 @@
 #include "base/once.hpp"
 #include "base/warning.hpp"
 #include "dispatch/routing/cost_model.hpp"
+#include "dispatch/routing/large_calls.hpp"
 #include "dispatch/settings.hpp"
 #include "dispatch/startup/process.hpp"
 #include "dispatch/startup/startup.hpp"
@@ -14,23 +15,18 @@ constexpr Index least_useful_memory = 64 << 10;
 
 bool is_small(const Cost& cost, Index threshold) { return cost.order * (1 + 1e-12) < static_cast<double>(threshold); }
 
-// The living threads that have made a call which the device would win.
-int count_callers() {
-  static std::atomic<int> count = 0;
-  struct Caller {
-    Caller() { ++count; }
-    ~Caller() { --count; }
-  };
-  thread_local const Caller self;
-  return count;
-}
-
 Startup& startup(const Call& call) {
   static constinit Once<Startup> once;
   return once.get([&] { return Startup(*call.cpu); });
 }
 
-// Before there are timings: whether any GPU could win.
+// A thread that is in a call of its own may need its library's pool, so only a lone caller borrows any.
+fallback::ThreadPools* pools_if_alone() {
+  static constinit Once<fallback::ThreadPools> once;
+  return count_large_calls() == 1 ? &once.get([] { return fallback::ThreadPools(); }) : nullptr;
+}
+
+// Before anything is measured: whether any GPU could win.
 Reason guess(const Cost& cost) {
   if (settings().threshold) return Reason::none;
   return is_small(cost, unmeasured_threshold) ? Reason::small : is_promising(cost) ? Reason::none : Reason::slower;
@@ -38,33 +34,49 @@ Reason guess(const Cost& cost) {
 
 // Whether this one does.
 Reason judge(Call& call, const Findings& findings) {
-  if (settings().threshold) return Reason::none;
-  if (findings.timings.routines.empty()) return Reason::slower;
+  if (settings().threshold) return begin_large_call(call), Reason::none;
+  Startup& started = startup(call);
+  Conditions conditions{.cpu_speedup = std::max(static_cast<double>(call.cpu_threads) / findings.cpu_threads, 1.0),
+                        .memory = static_cast<double>(started.device().budget())};
   const auto least = findings.thresholds.find(std::string_view(call.name()));
   if (least != findings.thresholds.end() && is_small(call.cost, least->second)) return Reason::small;
-  Conditions conditions{.memory = static_cast<double>(startup(call).device().budget())};
-  if (!estimate(findings.timings, call.name(), call.cost, conditions).device_wins()) return Reason::slower;
-
-  const int threads = call.cpu->threads();
-  const Index side_by_side = std::clamp<Index>(startup(call).cores() / threads, 1, count_callers());
-  conditions.sharers = static_cast<double>(startup(call).sharing_ranks() * side_by_side);
-  conditions.cpu_speedup = std::max(static_cast<double>(threads) / findings.cpu_threads, 1.0);
-  const Estimate times = estimate(findings.timings, call.name(), call.cost, conditions);
+  Estimate times = estimate(findings.timings, call.name(), call.cost, conditions);
   call.cpu_estimate = times.cpu_seconds;
+  if (findings.lacks_timings && guess(call.cost) == Reason::none) started.refine_if_worthwhile(call);
+  if (!times.device_wins()) {
+    return findings.timings.routines.empty() && guess(call.cost) == Reason::small ? Reason::small : Reason::slower;
+  }
+
+  begin_large_call(call);
+  const Index side_by_side = std::clamp<Index>(started.cores() / call.cpu_threads, 1, count_large_calls());
+  conditions.sharers = static_cast<double>(started.sharing_ranks() * side_by_side);
+  if (conditions.sharers > 1) times = estimate(findings.timings, call.name(), call.cost, conditions);
+  call.gain = times.gain();
   return times.device_wins() ? Reason::none : Reason::slower;
 }
 
 Reason route(Call& call) {
-  const Findings* findings = &startup(call).findings(call);
-  call.cpu_estimate = guess_cpu_seconds(call.cost, call.precision, findings->cpu_threads);
+  call.cpu_threads = usual_threads(*call.cpu);
+  const Stopwatch watch;
+  Startup& started = startup(call);
+  const Findings* findings = &started.findings(call);
+  call.gain = call.cpu_estimate = guess_cpu_seconds(call.cost, call.precision, call.cpu_threads);
+  Reason reason = Reason::none;
   if (findings->obstacle != Reason::none) {
-    if (const Reason reason = guess(call.cost); reason != Reason::none) return reason;
-    findings = &startup(call).examine_if_worthwhile(call);
-    if (findings->obstacle != Reason::none) return findings->obstacle;
+    if (reason = guess(call.cost); reason != Reason::none) return reason;
+    begin_large_call(call);
+    findings = &started.examine_if_worthwhile(call);
+    reason = findings->obstacle;
   }
-  if (startup(call).device().has_failed()) return Reason::failed;
-  const Reason reason = judge(call, *findings);
-  return reason != Reason::none ? reason : startup(call).start_if_worthwhile(call);
+  if (reason == Reason::none) reason = started.device().has_failed() ? Reason::failed : judge(call, *findings);
+  if (reason == Reason::none) {
+    if (fallback::ThreadPools* pools = pools_if_alone()) pools->meet(*call.cpu);
+    reason = started.start_if_worthwhile(call);
+  }
+  if (reason == Reason::starting && started.is_preparing()) spare_a_core(call, started.cores());
+  if (reason == Reason::none || reason == Reason::starting || reason == Reason::failed)
+    call.start_seconds = watch.seconds();
+  return reason;
 }
 
 Reason reason_for(const Call& call, gpu::Declined::Cause cause) {
@@ -106,8 +118,10 @@ class Router final : public Executor {
     const CallersState kept;
     try {
       Startup& started = startup(call);
-      const double seconds = longest_device_seconds(started.findings(call).self_test.speeds, cost);
-      started.device().run(job, started.kernels(call), call.memory_limit, seconds);
+      const double seconds = longest_device_seconds(started.findings(call).timings, cost);
+      fallback::ThreadPools* pools = pools_if_alone();
+      started.device().run(job, started.kernels(call), call.memory_limit, seconds,
+                           pools != nullptr ? pools->find_spinners(*call.cpu) : fallback::ThreadPools::Spinners());
       return Outcome::done;
     } catch (const gpu::OutOfMemory& shortage) {
       if (shortage.refused_at > 0) call.memory_limit = std::min(shortage.refused_at, call.memory_limit) / 2;
@@ -127,6 +141,19 @@ class Router final : public Executor {
 Executor& router() {
   static constinit Router only;
   return only;
+}
+
+void start_early_if_asked(const fallback::Library& cpu) try {
+  static constinit std::atomic<bool> was_called = false;
+  if (!settings().early_start || settings().device == "none" || !may_use_driver() || was_called.exchange(true)) return;
+  const CallersState kept;
+  for (const char* name : {"dgemm", "sgemm"}) {
+    Call call{find_routine(name).value(), router(), &cpu};
+    call.cpu_threads = cpu.threads();
+    if (startup(call).findings(call).obstacle != Reason::precision) return startup(call).start_early(call);
+  }
+} catch (const std::exception&) {
+  // The first large call tries again.
 }
 
 // The bus can never feed gemv and symv as fast as the CPU computes them.

@@ -51,17 +51,18 @@ Findings with_device(const Store& store, const Request& request) {
   const auto self_test = family == family.base() || (base && base->failure) ? base : store.self_test(family);
   if (!self_test || self_test->failure)
     return lacking_records(store, self_test ? self_test->failure : Failure(), request);
-  const auto timings = request.timed ? store.timings(family, request.cpu) : Timings();
-  if (!timings || timings->failure) return lacking_records(store, timings ? timings->failure : Failure(), request);
 
-  const Speeds& speeds = request.timed ? timings->speeds : self_test->speeds;
-  Findings findings{
-      .self_test = *self_test, .retries_start = bool(hung), .start_seconds = speeds.start_seconds, .timings = *timings};
-  // The timings are for this many threads, and were taken on a quieter machine.
+  const bool is_judged = !settings().threshold;
+  Findings findings{.self_test = *self_test,
+                    .retries_start = bool(hung),
+                    .timings = best_timings(is_judged ? store.timings(family, request.cpu) : std::nullopt,
+                                            base ? base->speeds : self_test->speeds, request),
+                    .lacks_timings = is_judged && store.lacks_timings(family, request.cpu)};
+  const Timings& timings = findings.timings;
   findings.self_test.tunings.at(static_cast<std::size_t>(family.precision)).flops_per_byte =
-      speeds.gemm_flops / speeds.bus_bytes;
-  for (const RoutineTimings& timed : timings->routines) {
-    if (const auto size = threshold(*timings, timed.routine)) findings.thresholds[timed.routine] = *size;
+      timings.speeds.gemm_flops / timings.bus_bytes;
+  for (const RoutineTimings& timed : timings.routines) {
+    if (const auto size = threshold(timings, timed.routine)) findings.thresholds[timed.routine] = *size;
   }
   if (self_test->passed_over && self_test->passed_over.is_due(request)) findings.upgrade = family;
   if (base && base->passed_over && base->passed_over.is_due(request)) findings.upgrade = family.base();
@@ -93,13 +94,14 @@ Findings findings_from(const std::optional<DeviceList>& devices, const Store* st
   return findings;
 }
 
-Findings after_examination(Findings findings, const Failure& helpers_failure, bool was_awaited) {
-  if (findings.obstacle == Reason::starting && helpers_failure) return device_failed(helpers_failure);
-  if (findings.obstacle == Reason::starting && was_awaited) {
-    return device_failed({"hoist-helper is from another version, or cannot use the cache " + cache::folder()});
+Findings after_examination(Findings findings, const Failure& helpers_failure) {
+  if (findings.obstacle == Reason::starting) {
+    return device_failed(
+        helpers_failure ? helpers_failure
+                        : Failure{"hoist-helper is from another version, or cannot use the cache " + cache::folder()});
   }
   // Once is enough for one program.
-  if (findings.obstacle != Reason::starting) findings.remedy = Remedy::none;
+  findings.remedy = Remedy::none;
   findings.upgrade.reset();
   return findings;
 }

@@ -20,8 +20,8 @@ struct Findings {
   SelfTestResult self_test;
   std::optional<TypedFamily> upgrade;  // a family whose better kernels are due for another try
   bool retries_start = false;          // the driver hung in an earlier program, so no call waits for it
-  double start_seconds = 0;
-  Timings timings;                                       // unless HOIST_THRESHOLD makes them needless
+  Timings timings;
+  bool lacks_timings = false;                            // measured ones, which are due
   std::map<std::string, Index, std::less<>> thresholds;  // of the routines that were timed and ever win
 };
 
@@ -29,7 +29,7 @@ struct Findings {
 Findings findings_from(const std::optional<DeviceList>& devices, const Store* store, const Request& request);
 
 // What a stage's findings, read afresh, come to once its helper has ended.
-Findings after_examination(Findings findings, const Failure& helpers_failure, bool was_awaited);
+Findings after_examination(Findings findings, const Failure& helpers_failure);
 
 // Whether the process's limits leave room for a driver of this size. The CPU library allocates its buffers late, and
 // OpenBLAS spins for ever if it cannot.

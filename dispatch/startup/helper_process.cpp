@@ -25,8 +25,8 @@ namespace {
 
 class Launch {
  public:
-  Launch(std::vector<std::string>& words, std::vector<std::string>& variables, bool caller_waits)
-      : words_(pointers_to(words)), variables_(pointers_to(variables)), caller_waits_(caller_waits) {
+  Launch(std::vector<std::string>& words, std::vector<std::string>& variables)
+      : words_(pointers_to(words)), variables_(pointers_to(variables)) {
     posix_spawn_file_actions_init(&files_);
     for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       posix_spawn_file_actions_addopen(&files_, standard, "/dev/null", O_RDWR, 0);
@@ -38,7 +38,8 @@ class Launch {
     posix_spawnattr_setsigmask(&attributes_, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes_, &signals);
-    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    // Not a session of its own, to which Linux would give a full share of the cores whatever its priority.
+    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   }
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
@@ -79,7 +80,6 @@ class Launch {
         is_open ? mmap(nullptr, sizeof(HelperMailbox), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
     if (shared == MAP_FAILED) return launch.error_ = errno;
     launch.mailbox = static_cast<HelperMailbox*>(shared);
-    launch.mailbox->caller_waits = launch.caller_waits_;
     launch.error_ = posix_spawn(&launch.helper, launch.words_.front(), &launch.files_, &launch.attributes_,
                                 launch.words_.data(), launch.variables_.data());
     return 0;
@@ -89,7 +89,6 @@ class Launch {
   std::vector<char*> variables_;
   posix_spawn_file_actions_t files_{};
   posix_spawnattr_t attributes_{};
-  bool caller_waits_;
   int error_ = 0;
 };
 
@@ -105,15 +104,14 @@ std::string without_preloaded_hoist(const std::string& entry) {
 
 }  // namespace
 
-HelperProcess::HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables,
-                             bool caller_waits)
+HelperProcess::HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables)
     : path_(folder + "/hoist/hoist-helper") {
   // The helper times the CPU library, so Hoist must stay out of that library's calls, even as its provider.
   std::erase_if(variables, [](const std::string& entry) { return entry.starts_with("HOIST_"); });
   variables.emplace_back("HOIST_DEVICE=none");
   for (std::string& entry : variables) entry = without_preloaded_hoist(entry);
   std::vector<std::string> words{path_, encode(request)};
-  Launch launch(words, variables, caller_waits);
+  Launch launch(words, variables);
   error_ = launch.start();
   process_ = launch.helper;
   if (launch.mailbox != nullptr)
@@ -126,13 +124,12 @@ bool HelperProcess::has_ended() const {
          read_file(fmt::format("/proc/{}/stat", process_)).find("(hoist-helper) Z") != std::string::npos;
 }
 
-bool HelperProcess::wait(double patience, bool joins_queue) {
+bool HelperProcess::wait(double patience, bool joins_queue, double limit) {
   constexpr double longest_tick = 0.1;  // one that took longer shows that this process was suspended too
-  while (!has_ended()) {
+  for (const Stopwatch waited; !has_ended();) {
     const Index beats = mailbox_->beats_at_work + (joins_queue ? mailbox_->beats_in_queue.load() : 0);
     if (beats != std::exchange(beats_seen_, beats)) idle_seconds_ = 0;
-    mailbox_->caller_waits = idle_seconds_ < patience;
-    if (!mailbox_->caller_waits) return false;
+    if (idle_seconds_ >= patience || waited.seconds() > limit) return false;
     const Stopwatch watch;
     usleep(3000);
     idle_seconds_ += std::min(watch.seconds(), longest_tick);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <cmath>
 #include <memory>
 
 #include "dispatch/cache/records.hpp"
@@ -16,7 +17,6 @@ struct HelperMailbox {
   // The helper counts up one of these several times a second: the second while it waits for another job's helper.
   std::atomic<Index> beats_at_work;
   std::atomic<Index> beats_in_queue;
-  std::atomic<bool> caller_waits;  // only then is the machine quiet enough for timing
   std::atomic<bool> answered;
   std::array<char, 8000> answer;  // a SelfTestResult
 };
@@ -24,13 +24,13 @@ struct HelperMailbox {
 class HelperProcess {
  public:
   // `folder` is that of libhoist.so.
-  HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables,
-                bool caller_waits);
+  HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables);
 
+  // It may go on working after its answer.
   bool has_ended() const;
   // Waits for the end, unless the helper has done no work of its own for `patience` seconds of waiting, as when it is
-  // suspended or queues behind another job. With `joins_queue`, queueing counts as work.
-  bool wait(double patience, bool joins_queue);
+  // suspended or queues behind another job. With `joins_queue`, queueing counts as work. No wait exceeds `limit`.
+  bool wait(double patience, bool joins_queue, double limit = INFINITY);
   // Once it has ended. The failure says why the request could not be done or stored; one of the device is in the store.
   SelfTestResult answer() const;
 

@@ -15,21 +15,19 @@ namespace {
 
 using Remedy = Findings::Remedy;
 
-// At this sum the work of examining or starting begins, in the background.
+// At this sum of the calls' seconds on the CPU, the helper is set to work in the background.
 constexpr double background_seconds = 0.1;
-// At this one, calls wait for a family that has never been examined. Only then is the machine quiet enough for timing.
-constexpr double examination_seconds = 0.5;
-
-// How long a call waits for a helper that does no work: no longer than the CPU would need, as far as the helper's
-// heartbeat can tell. Whoever forces the device also waits out a busy machine.
-double patience_of(const Call& call, bool is_forced) { return std::max(call.cpu_estimate, is_forced ? 5 : 0.3); }
+// Whoever sets HOIST_THRESHOLD wants the device, faster or not, and waits for the helper from this sum on.
+constexpr double threshold_seconds = 0.5;
+// NVIDIA's compiler takes up to this long over a family, so a longer call gains by waiting for it.
+constexpr double compiling_seconds = 10;
 
 }  // namespace
 
 Startup::Startup(const fallback::Library& cpu)
-    : request_(current_request(&cpu)), environment_(environment()), is_forced_(settings().threshold == 0) {}
-
-double Startup::weight_of(const Call& call) const { return is_forced_ ? INFINITY : call.cpu_estimate; }
+    : request_(current_request(&cpu)),
+      environment_(environment()),
+      is_eager_(settings().threshold == 0 || settings().early_start) {}
 
 Startup::Stage& Startup::stage_of(const Call& call) {
   const std::pair key{call.cpu, call.family()};
@@ -38,7 +36,9 @@ Startup::Stage& Startup::stage_of(const Call& call) {
   lock.unlock();  // the loader, which holds a lock of its own, may be waiting for this one
   Request request = request_;
   request.cpu = describe(*call.cpu);
+  request.cpu.threads = call.cpu_threads;
   request.family = call.family();
+  request.goes_on = !settings().threshold;
   lock.lock();
   const auto [place, is_new] = stages_.try_emplace(key);
   if (is_new) place->second.request = std::move(request);
@@ -79,26 +79,39 @@ void Startup::begin_examination(Stage& stage, bool awaited) {
     warn(fmt::format("not using the cache {}, since another user can write to it", cache::folder()));
   }
   stage.helper_was_started = true;
-  examination_.emplace(Examination{stage, awaited, {fallback::own_folder(), stage.request, environment_, awaited}});
+  stage.is_fresh = true;
+  Request request = stage.request;
+  request.idle = !awaited;
+  refined_.insert(request.cpu.build);
+  examination_.emplace(Examination{stage, {fallback::own_folder(), request, environment_}});
+  is_examining_ = true;
 }
 
 // The helper may have answered for other families too, such as by finding that there is no device.
 void Startup::finish_examination() {
   const Examination ended = *std::exchange(examination_, std::nullopt);
+  is_examining_ = false;
   const Failure failure = ended.helper.answer().failure;
   const std::lock_guard lock(reading_);
   for (auto& [key, stage] : stages_) {
     const Findings* before = stage.findings;
     if (before == nullptr || before->remedy == Remedy::none) continue;
     Findings now = read_findings(stage.request);
-    if (&stage == &ended.stage) now = after_examination(std::move(now), failure, ended.awaited_throughout);
+    if (&stage == &ended.stage) now = after_examination(std::move(now), failure);
     publish(stage, std::move(now));
   }
   has_met_trouble_ |= ended.stage.findings.load()->obstacle == Reason::failed;
 }
 
-// One helper runs at a time.
-void Startup::examine(Stage& stage, bool may_wait, double patience) {
+// A helper that does no work, as when it is suspended, is soon given up. Whoever is eager also waits out a busy
+// machine.
+bool Startup::await_examination(const Call& call) {
+  const bool is_bounded = !is_eager_ && !settings().threshold;
+  return examination_->helper.wait(is_eager_ ? 5 : 0.5, is_eager_, is_bounded ? call.cpu_estimate : INFINITY);
+}
+
+// One helper is asked at a time.
+void Startup::examine(Stage& stage, const Call& call, bool may_wait) {
   std::unique_lock lock(examining_, std::try_to_lock);
   if (!lock && !(may_wait && stage.findings.load()->remedy == Remedy::awaited)) return;
   if (!lock) lock.lock();
@@ -108,25 +121,34 @@ void Startup::examine(Stage& stage, bool may_wait, double patience) {
     const bool waits = may_wait && remedy == Remedy::awaited;
     if (remedy == Remedy::none || (!waits && (examination_ || stage.helper_was_started))) return;
     if (remedy == Remedy::in_background && has_met_trouble_) return;  // it has had no time to pass
-    if (!examination_) begin_examination(stage, waits);
+    if (!examination_) begin_examination(stage, waits || is_eager_ || settings().threshold);
     if (!waits) return;
     stage.was_awaited = true;
-    if (examination_->helper.wait(patience, is_forced_)) continue;
-    examination_->awaited_throughout = false;
-    return;
+    if (!await_examination(call)) return;
   }
 }
 
 const Findings& Startup::examine_if_worthwhile(const Call& call) {
   Stage& stage = stage_of(call);
-  const bool matters = (stage.unexamined_seconds += weight_of(call)) >= background_seconds;
-  const bool may_wait = (promising_seconds_ += weight_of(call)) >= examination_seconds;
-  if (stage.findings.load()->remedy != Remedy::none && (matters || (may_wait && settings().threshold))) {
-    examine(stage, may_wait, patience_of(call, is_forced_));
-  }
+  const double seconds = call.is_counted ? call.cpu_estimate : 0;
+  const bool matters = (stage.unexamined_seconds += seconds) >= background_seconds || is_eager_;
+  const bool is_due = (promising_seconds_ += seconds) >= threshold_seconds || has_moved_over_;
+  const bool may_wait = is_eager_ || (settings().threshold ? is_due : seconds >= compiling_seconds);
+  if (stage.findings.load()->remedy != Remedy::none && (matters || may_wait)) examine(stage, call, may_wait);
   const Findings& found = *stage.findings;
   if ((matters || settings().threshold) && found.remedy != Remedy::awaited) complain(found.complaint);
   return found;
+}
+
+// The ranks of a machine would all ask for the same.
+void Startup::refine_if_worthwhile(const Call& call) {
+  if ((untimed_seconds_ += call.cpu_estimate) < background_seconds || request_.rank > 0) return;
+  const std::unique_lock lock(examining_, std::try_to_lock);
+  const Request& own = stage_of(call).request;
+  if (!lock || !refined_.insert(own.cpu.build).second) return;
+  Request request = own;
+  request.idle = true;
+  [[maybe_unused]] const HelperProcess left_to_itself(fallback::own_folder(), request, environment_);
 }
 
 void Startup::load_binaries(Stage& stage, const SelfTestResult& self_test, std::vector<std::string> binaries) {
@@ -137,32 +159,38 @@ void Startup::load_binaries(Stage& stage, const SelfTestResult& self_test, std::
 }
 
 // The files are read here, since the application may close descriptors at any time outside its calls.
-void Startup::load_in_background(Stage& stage, bool retries_start) {
+void Startup::load_in_background(Stage& stage, bool maps_first) {
+  if (stage.loading_begun.exchange(true)) return;
   const SelfTestResult& self_test = stage.findings.load()->self_test;
   auto binaries = store_->binaries(self_test);
-  if (!binaries) return;
-  if (retries_start) {
+  if (!binaries) return void(stage.loading_ended = true);
+  if (stage.findings.load()->retries_start) {
     device_->note_retry();
-  } else {
+  } else if (maps_first) {
     device_->map_libraries();
   }
-  gpu::in_background([this, &stage, &self_test, code = std::move(*binaries), start = announce_start()]() mutable {
-    try {
-      load_binaries(stage, self_test, std::move(code));
-    } catch (const std::exception&) {
-      // The call that needs this done tries again, and deals with the failure.
-    }
-  });
+  const int is_fresh = stage.is_fresh ? 1 : 0;
+  fresh_loads_ += is_fresh;
+  gpu::in_background(
+      [this, &stage, &self_test, is_fresh, code = std::move(*binaries), start = announce_start()]() mutable {
+        try {
+          load_binaries(stage, self_test, std::move(code));
+        } catch (const std::exception&) {
+          // The call that needs this done tries again, and deals with the failure.
+        }
+        fresh_loads_ -= is_fresh;
+        stage.loading_ended = true;
+      });
 }
 
-Reason Startup::load(Stage& stage, double patience) {
+Reason Startup::load(Stage& stage, const Call& call) {
   const TypedFamily family = stage.request.family;
   std::optional<SelfTestResult> self_test = stage.findings.load()->self_test;
   auto binaries = store_->binaries(*self_test);
   if (!binaries) {  // some have been removed or damaged
     const std::lock_guard lock(examining_);
-    if (!examination_) begin_examination(stage, true);
-    if (!examination_->helper.wait(patience, is_forced_)) return Reason::starting;
+    if (!examination_) begin_examination(stage, is_eager_);
+    if (!examination_->helper.has_ended() && !await_examination(call)) return Reason::starting;
     const bool was_ours = &examination_->stage == &stage;
     const Failure failure = examination_->helper.answer().failure;
     finish_examination();
@@ -180,33 +208,53 @@ Reason Startup::load(Stage& stage, double patience) {
   return Reason::none;
 }
 
+bool Startup::has_room_to_start(const Findings& found) {
+  if (device_->has_begun() || leaves_address_space(found.timings.speeds.start_bytes, found.cpu_threads)) return true;
+  complain(short_of_address_space().complaint);
+  return false;
+}
+
 Reason Startup::start_if_worthwhile(const Call& call) {
+  using enum StartLedger::Verdict;
   Stage& stage = stage_of(call);
   const Findings& found = *stage.findings;
-  promising_seconds_ += weight_of(call);
-  // What ran on the CPU while the family was examined counts too.
-  const double sum = spent_seconds_ += stage.unexamined_seconds.exchange(0) + weight_of(call);
-  const bool is_due = stage.was_awaited || sum >= std::max(found.start_seconds, background_seconds);
-  if (!is_due && sum < background_seconds) return Reason::starting;
-  if (is_due && stage.loaded) return Reason::none;
+  if (has_moved_over_ && stage.loaded) return Reason::none;
 
-  if (!device_->has_begun() && !leaves_address_space(found.self_test.speeds.start_bytes, found.cpu_threads)) {
-    complain(short_of_address_space().complaint);
-    return Reason::memory;
-  }
+  // Drivers start one process after another, and each rank waits for half of them on average.
+  double start_seconds =
+      std::max(found.timings.speeds.start_seconds, 0.1) * static_cast<double>(sharing_ranks_ + 1) / 2;
+  if (stage.is_fresh) start_seconds *= 2;
+  ledger_.add_forgone(stage.unexamined_seconds.exchange(0));
+  const bool insists = is_eager_ || stage.was_awaited;
+  if (!insists && !has_moved_over_ && !call.is_counted) return Reason::starting;  // its outer call has been entered
+  StartLedger::Verdict verdict =
+      insists || has_moved_over_ ? worth_a_wait : ledger_.enter(call.gain, call.cpu_estimate, start_seconds);
+  if (verdict == too_early) return Reason::starting;
+  // A first run's routes depend on the clock anyway.
+  if (stage.is_fresh && !insists)
+    verdict = stage.loading_ended || call.gain >= start_seconds ? worth_a_wait : begin_in_background;
+
+  if (!has_room_to_start(found)) return Reason::memory;
   if (found.upgrade && !stage.upgrade_begun.exchange(true)) {
     Request request = stage.request;
     request.task = Request::Task::upgrade;
     request.family = *found.upgrade;
-    [[maybe_unused]] const HelperProcess left_to_itself(fallback::own_folder(), request, environment_, false);
+    request.idle = true;
+    [[maybe_unused]] const HelperProcess left_to_itself(fallback::own_folder(), request, environment_);
   }
-  const bool retries_start = found.retries_start && !device_->has_started();
-  if (!is_due || retries_start) {
-    if (!stage.loading_begun.exchange(true)) load_in_background(stage, retries_start);
+  if (verdict == begin_in_background || (found.retries_start && !device_->has_started())) {
+    load_in_background(stage, true);
     return Reason::starting;
   }
-  spent_seconds_ = promising_seconds_ = INFINITY;
-  return load(stage, patience_of(call, is_forced_));
+  has_moved_over_ = true;
+  return load(stage, call);
+}
+
+// The first call may come from a constructor, under the loader's lock, and so must not wait for the driver's libraries.
+void Startup::start_early(const Call& call) {
+  const Findings& found = findings(call);
+  if (found.remedy != Remedy::none) examine(stage_of(call), call, false);
+  if (found.obstacle == Reason::none && has_room_to_start(found)) load_in_background(stage_of(call), false);
 }
 
 // Only the first obstacle is worth a line.

@@ -1,15 +1,14 @@
 // Brings each family from unknown to running: examined by the helper, and then loaded into this process.
-//
-// Either takes longer than most single calls save. So the first large calls run on the CPU while their estimated time
-// is added up. The sums use no clock, so with the same measurements every run takes the same routes.
 #pragma once
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "dispatch/startup/findings.hpp"
 #include "dispatch/startup/helper_process.hpp"
 #include "dispatch/startup/process.hpp"
+#include "dispatch/startup/start_ledger.hpp"
 #include "dispatch/startup/watched_device.hpp"
 
 namespace hoist::dispatch {
@@ -28,6 +27,12 @@ class Startup {
   // For a call that the device would win. Reason::none once such calls add up to enough and the family is loaded.
   // Throws as WatchedDevice::load() does.
   Reason start_if_worthwhile(const Call& call);
+  // For a call whose family lacks measured timings. Once such calls add up to enough, the helper is left to take them.
+  void refine_if_worthwhile(const Call& call);
+  // Sets going whatever the call's family needs next, and waits for nothing.
+  void start_early(const Call& call);
+  // Whether work is going on in the background that only a first run has.
+  bool is_preparing() const { return is_examining_ || fresh_loads_ > 0; }
 
   Index cores() const { return cores_; }
 
@@ -44,35 +49,41 @@ class Startup {
     std::atomic<double> unexamined_seconds = 0;
     bool helper_was_started = false;
     std::atomic<bool> was_awaited = false;
+    std::atomic<bool> is_fresh = false;  // examined during this run, so that the driver may be slow to load it
     std::atomic<bool> upgrade_begun = false;
     std::atomic<bool> loading_begun = false;
+    std::atomic<bool> loading_ended = false;  // in the background, well or not
     std::atomic<bool> loaded = false;
     gpu::SharedKernelSet kernels;
   };
   struct Examination {
     Stage& stage;
-    bool awaited_throughout;
     HelperProcess helper;
   };
 
   Stage& stage_of(const Call& call);
   Findings read_findings(const Request& request);
   void publish(Stage& stage, Findings findings);
-  double weight_of(const Call& call) const;
-  void examine(Stage& stage, bool may_wait, double patience);
+  void examine(Stage& stage, const Call& call, bool may_wait);
+  bool await_examination(const Call& call);
   void begin_examination(Stage& stage, bool awaited);
   void finish_examination();
-  void load_in_background(Stage& stage, bool retries_start);
-  Reason load(Stage& stage, double patience);
+  bool has_room_to_start(const Findings& found);
+  void load_in_background(Stage& stage, bool maps_first);
+  Reason load(Stage& stage, const Call& call);
   void load_binaries(Stage& stage, const SelfTestResult& self_test, std::vector<std::string> binaries);
   void complain(const std::string& complaint);
 
   const Request request_;
   const std::vector<std::string> environment_;
   const Index cores_ = own_cores();
-  const bool is_forced_;                       // HOIST_THRESHOLD=0 makes any call worth any wait
-  std::atomic<double> spent_seconds_ = 0;      // on the CPU, by calls that the device would have won
-  std::atomic<double> promising_seconds_ = 0;  // by those and by calls of families with an obstacle
+  const bool is_eager_;  // the user has said that any call is worth any wait
+  StartLedger ledger_;
+  std::atomic<bool> has_moved_over_ = false;
+  std::atomic<double> promising_seconds_ = 0;  // on the CPU, by calls of families with an obstacle
+  std::atomic<double> untimed_seconds_ = 0;    // by calls of families that lack timings
+  std::atomic<bool> is_examining_ = false;
+  std::atomic<int> fresh_loads_ = 0;
   std::atomic<bool> complained_ = false;
 
   std::mutex reading_;  // held only briefly, for what follows
@@ -85,6 +96,7 @@ class Startup {
 
   std::mutex examining_;
   std::optional<Examination> examination_;
+  std::set<std::string> refined_;  // the CPU libraries for which a helper goes on
   bool cache_was_checked_ = false;
   bool has_met_trouble_ = false;
 

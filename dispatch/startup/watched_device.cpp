@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/warning.hpp"
-#include "dispatch/log.hpp"
+#include "dispatch/log/log.hpp"
 #include "dispatch/startup/process.hpp"
 #include "gpu/jobs/blas_jobs.hpp"
 
@@ -130,13 +130,14 @@ gpu::SharedKernelSet WatchedDevice::load(Precision precision, const SelfTestResu
   return kernel_set;
 }
 
-void WatchedDevice::run(const gpu::Job& job, const gpu::SharedKernelSet& kernel_set, Index memory_limit,
-                        double seconds) {
+void WatchedDevice::run(const gpu::Job& job, const gpu::SharedKernelSet& kernel_set, Index memory_limit, double seconds,
+                        fallback::ThreadPools::Spinners spinners) {
   perform([=, this] { device_->run(job, kernel_set, std::min<Index>(budget_, memory_limit)); }, false,
-          request_.timeout + seconds);
+          request_.timeout + seconds, &spinners);
 }
 
-void WatchedDevice::perform(std::function<void()> task, bool starting, double seconds) {
+void WatchedDevice::perform(std::function<void()> task, bool starting, double seconds,
+                            fallback::ThreadPools::Spinners* spinners) {
   const std::lock_guard lock(turn_);
   if (failed_) throw Closed();
   try {
@@ -158,11 +159,13 @@ void WatchedDevice::perform(std::function<void()> task, bool starting, double se
         side_effects->restore_handlers();
       };
     }
-    thread_->start([run = std::move(task)] {
+    std::function<void()> guarded = [run = std::move(task)] {
       const DriverInUse in_use;
       throw_if_exiting();
       run();
-    });
+    };
+    spinners != nullptr ? thread_->start(std::move(guarded), *spinners, device_->copier())
+                        : thread_->start(std::move(guarded));
     if (thread_->wait(Seconds(seconds), meanwhile)) return;
     if (starting) {
       const std::string cause = fmt::format("the driver did not start within {:g} s (HOIST_START_TIMEOUT)", seconds);

@@ -36,11 +36,13 @@ class WatchedDevice {
   gpu::SharedKernelSet load(Precision precision, const SelfTestResult& self_test, std::vector<std::string> binaries);
 
   // Throws OutOfMemory, Declined or Closed.
-  void run(const gpu::Job& job, const gpu::SharedKernelSet& kernel_set, Index memory_limit, double seconds);
+  void run(const gpu::Job& job, const gpu::SharedKernelSet& kernel_set, Index memory_limit, double seconds,
+           fallback::ThreadPools::Spinners spinners);
 
  private:
   void open();
-  void perform(std::function<void()> task, bool starting, double seconds);
+  void perform(std::function<void()> task, bool starting, double seconds,
+               fallback::ThreadPools::Spinners* spinners = nullptr);
   void remember_stall(const Failure& failure) const;
   void give_up(std::string_view cause);
 

@@ -2,28 +2,30 @@
 // small transfer does.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
+
+#include "base/clock.hpp"
 
 namespace hoist::gpu {
 
 class Backoff {
  public:
   // True once nothing has happened for so long that a wake-up's delay no longer matters.
-  bool tired() const { return std::chrono::steady_clock::now() - since_ > std::chrono::milliseconds(2); }
-
-  void pause() const {
-    if (tired()) {
-      std::this_thread::sleep_for(std::chrono::microseconds(20));
-    } else {
-      std::this_thread::yield();
-    }
+  bool tired(std::chrono::microseconds patience = std::chrono::milliseconds(2)) const {
+    return watch_.elapsed() > patience;
+  }
+  // How long to sleep then. A small share of the wait so far adds little to it, and a long wait has few wake-ups.
+  std::chrono::nanoseconds nap() const {
+    return std::min<std::chrono::nanoseconds>(watch_.elapsed() / 48, std::chrono::milliseconds(10));
   }
 
-  void reset() { since_ = std::chrono::steady_clock::now(); }
+  void pause() const { tired() ? std::this_thread::sleep_for(nap()) : std::this_thread::yield(); }
+  void reset() { watch_ = {}; }
 
  private:
-  std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
+  Stopwatch watch_;
 };
 
 }  // namespace hoist::gpu

@@ -14,6 +14,7 @@ namespace {
 constexpr Index slice_bytes = 128 << 10;
 constexpr Index populated_slice_bytes = 4 << 20;
 constexpr Index cache_line = 64;
+constexpr std::chrono::microseconds time_between_calls(150);  // in a loop that does nothing else
 
 // From this many threads on, the memory bus is the limit and not the cores. Ordinary stores then win: they leave an
 // image in the shared cache, where the device reads it.
@@ -75,7 +76,7 @@ Blocks::Blocks(const HostView& view, Index bytes) : rows_(view.rows), cols_(view
 
 Copier::Copier(int workers) : cached_images_(workers + 2 >= threads_that_fill_the_bus) {
   try {
-    for (int i = 0; i < workers; ++i) workers_.emplace_back([this] { work(); });
+    for (int i = 0; i < workers; ++i) workers_.emplace_back([this, i] { work(i); });
   } catch (const std::system_error&) {
     // At the limit on threads: those that did start, and those that help, do the work.
   }
@@ -83,7 +84,7 @@ Copier::Copier(int workers) : cached_images_(workers + 2 >= threads_that_fill_th
 
 Copier::~Copier() {
   closing_ = true;
-  rouse();
+  workers_bell_.notify();
   for (std::thread& worker : workers_) worker.join();
 }
 
@@ -104,7 +105,10 @@ void Copier::submit(Task& task, const HostView& view, std::byte* image, Chore ch
     place.brief.store(brief, std::memory_order_relaxed);
   }
   issued_ = end;
-  if (view.bytes() > slice_bytes) rouse();
+  if (view.bytes() <= slice_bytes) return;
+  resting_ = false;
+  guests_bell_.notify();
+  if (guests_ < std::ssize(workers_)) workers_bell_.notify();
 }
 
 bool Copier::take_slice(bool only_brief) {
@@ -138,24 +142,48 @@ void Copier::finish() {
   }
 }
 
-void Copier::rouse() {
-  { const std::lock_guard a_sleeper_is_past_its_check(sleep_mutex_); }
-  wake_.notify_all();
-}
-
-void Copier::work() {
+void Copier::work(Index place) {
   leave_openmp_place();
   for (Backoff backoff; !closing_;) {
+    if (is_needed(place) && help()) {
+      backoff.reset();
+    } else if (is_needed(place) && !(resting_ ? backoff.tired(time_between_calls) : backoff.tired())) {
+      backoff.pause();
+    } else {
+      workers_bell_.wait([&] { return (is_needed(place) && taken_ < issued_) || closing_; });
+      backoff.reset();
+    }
+  }
+}
+
+void Copier::dismiss_guests() {
+  has_invited_ = false;
+  guests_bell_.notify();
+  dismissal_.notify();
+}
+
+void Copier::serve_as_guest() {
+  const auto is_dismissed = [&] { return !has_invited_; };
+  const auto sleep = [&] {
+    while (!is_dismissed()) dismissal_.wait(is_dismissed);
+  };
+  // A thread that copies holds up the whole ring whenever another gets a turn on its core.
+  std::atomic<bool>& has_guest = cores_with_guests_.at(static_cast<unsigned>(sched_getcpu()) % CPU_SETSIZE);
+  if (has_guest.exchange(true)) return sleep();
+  const StayOnCore staying;
+  if (guests_++ >= std::ssize(workers_)) sleep();
+  for (Backoff backoff; !is_dismissed();) {
     if (help()) {
       backoff.reset();
     } else if (!backoff.tired()) {
       backoff.pause();
     } else {
-      std::unique_lock lock(sleep_mutex_);
-      wake_.wait(lock, [&, seen = issued_.load()] { return issued_ != seen || taken_ < issued_ || closing_; });
+      guests_bell_.wait([&] { return taken_ < issued_ || is_dismissed(); });
       backoff.reset();
     }
   }
+  --guests_;
+  has_guest = false;
 }
 
 }  // namespace hoist::gpu

@@ -1,13 +1,14 @@
 // Threads that copy between the caller's memory and pinned memory. One thread moves a sixth of what the bus can.
 #pragma once
 
+#include <sched.h>
+
 #include <array>
 #include <atomic>
-#include <condition_variable>
-#include <mutex>
 #include <thread>
 #include <vector>
 
+#include "gpu/runtime/event_count.hpp"
 #include "gpu/view.hpp"
 
 namespace hoist::gpu {
@@ -65,10 +66,18 @@ class Copier {
   // Returns when every submitted slice is done.
   void finish();
 
+  // Between these two, other threads may call serve_as_guest(). Each takes a worker's place, or sleeps if none is left,
+  // and returns at the dismissal. The next invitation must wait until all have returned.
+  void invite_guests() { has_invited_ = true; }
+  void dismiss_guests();
+  void serve_as_guest();
+  // At the end of a job. The workers soon go to sleep, since the program's own threads may need their cores.
+  void rest() { resting_ = true; }
+
  private:
   bool take_slice(bool only_brief);
-  void work();
-  void rouse();
+  void work(Index place);
+  bool is_needed(Index place) const { return place >= guests_; }
 
   const bool cached_images_;
 
@@ -82,8 +91,13 @@ class Copier {
   alignas(64) std::atomic<Index> taken_ = 0;
   alignas(64) std::atomic<Index> finished_ = 0;
 
-  alignas(64) std::mutex sleep_mutex_;
-  std::condition_variable wake_;
+  alignas(64) EventCount workers_bell_;
+  EventCount guests_bell_;
+  EventCount dismissal_;
+  std::atomic<Index> guests_ = 0;
+  std::array<std::atomic<bool>, CPU_SETSIZE> cores_with_guests_{};
+  std::atomic<bool> has_invited_ = false;
+  std::atomic<bool> resting_ = false;
   std::atomic<bool> closing_ = false;
   std::vector<std::thread> workers_;
 };

@@ -70,6 +70,7 @@ class Device::RunningJob {
 
   // Leaves the device ready for another job.
   void end(bool ended_well) {
+    device_.transfers.copier().rest();
     main_.finish();
     side_.finish();
     if (!ended_well) device_.transfers.restart();
@@ -134,6 +135,14 @@ void Device::run(const Job& job, const SharedKernelSet& kernel_set, Index budget
 void Device::abandon() {
   state_->abandoned = true;
   state_->transfers.stop(state_->given_up);
+}
+
+Copier& Device::copier() { return state_->transfers.copier(); }
+
+double Device::link_bytes() {
+  double bytes = 0;
+  translating_errors([&] { bytes = state_->transfers.link_bytes(); });
+  return bytes;
 }
 
 void Device::release_memory() { state_->pool.clear(); }

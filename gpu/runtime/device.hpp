@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "gpu/runtime/copier.hpp"
 #include "gpu/runtime/errors.hpp"
 #include "gpu/runtime/kernel_set.hpp"
 #include "gpu/runtime/session.hpp"
@@ -34,6 +35,11 @@ class Device {
   void abandon();
 
   void release_memory();
+  // The bytes a second that cross the bus from pinned memory.
+  double link_bytes();
+
+  // For its guests, which any thread may invite.
+  Copier& copier();
 
  private:
   struct State;

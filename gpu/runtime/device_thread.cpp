@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/cores.hpp"
+#include "base/threads.hpp"
 
 namespace hoist::gpu {
 namespace {
@@ -27,6 +28,7 @@ void in_background(std::function<void()> body) {
   const SignalsBlocked blocked;
   std::thread([run = std::move(body)] {
     background_thread = true;
+    name_own_thread();
     leave_openmp_place();
     std::fesetenv(FE_DFL_ENV);
     run();
@@ -78,6 +80,21 @@ void DeviceThread::start(std::function<void()> task) {
     shared_->busy = true;
   }
   shared_->changed.notify_all();
+}
+
+void DeviceThread::start(std::function<void()> task, fallback::ThreadPools::Spinners& spinners, Copier& copier) {
+  if (!spinners) return start(std::move(task));
+  const auto run_task = [&] {
+    const StayOnCore staying;
+    start(std::move(task));
+    std::unique_lock lock(shared_->mutex);
+    shared_->changed.wait_for(lock, std::chrono::milliseconds(500), [&] { return !shared_->busy; });
+    lock.unlock();
+    copier.dismiss_guests();
+  };
+  const auto serve = [&] { copier.serve_as_guest(); };
+  copier.invite_guests();
+  spinners.borrow(std::ref(run_task), std::ref(serve));
 }
 
 bool DeviceThread::wait(std::chrono::duration<double> limit, const std::function<void()>& meanwhile) {

@@ -7,6 +7,9 @@
 #include <functional>
 #include <memory>
 
+#include "fallback/thread_pools.hpp"
+#include "gpu/runtime/copier.hpp"
+
 namespace hoist::gpu {
 
 // While it lives, this thread takes no signals but its own faults. A thread that it starts inherits that.
@@ -34,6 +37,9 @@ class DeviceThread {
 
   // Hands over a task, which must own everything that it uses. One task at a time.
   void start(std::function<void()> task);
+  // The same, after which threads that would otherwise spin copy for the task. They are given back when it has ended,
+  // or after half a second, since it or another thread may be waiting for them.
+  void start(std::function<void()> task, fallback::ThreadPools::Spinners& spinners, Copier& copier);
   // False if the task has not ended within `limit`, not counting the time for which the process was stopped. Throws
   // what the task threw. `meanwhile` runs every millisecond.
   bool wait(std::chrono::duration<double> limit, const std::function<void()>& meanwhile = nullptr);

@@ -42,6 +42,15 @@ std::string describe(const cl::Error& error) {
   return fmt::format("{} failed: {} (OpenCL error {})", error.what(), cause_of(error.err()), error.err());
 }
 
+cl::CommandQueue profiling_queue_beside(const cl::CommandQueue& queue) {
+  return {queue.getInfo<CL_QUEUE_CONTEXT>(), queue.getInfo<CL_QUEUE_DEVICE>(), CL_QUEUE_PROFILING_ENABLE};
+}
+
+double seconds_of(const cl::Event& event) {
+  return 1e-9 * static_cast<double>(event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                    event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+}
+
 bool has_completed(const cl::Event& event) {
   const cl_int status = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
   if (status < 0) throw cl::Error(status, "a command on the device");

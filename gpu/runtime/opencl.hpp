@@ -15,4 +15,8 @@ std::string describe(const cl::Error& error);
 // Whether the command has ended. Throws if it ended in an error.
 bool has_completed(const cl::Event& event);
 
+// A queue on the same device, whose finished commands tell how long they took.
+cl::CommandQueue profiling_queue_beside(const cl::CommandQueue& queue);
+double seconds_of(const cl::Event& event);
+
 }  // namespace hoist::gpu

@@ -1,6 +1,7 @@
 #include "gpu/runtime/stream.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "gpu/runtime/backoff.hpp"
 #include "gpu/runtime/job_resources.hpp"
@@ -50,15 +51,16 @@ void Stream::launch(Kernel kernel, Precision precision, Grid grid, std::initiali
   const auto group = static_cast<std::size_t>(tuning(precision).group_size);
   idle_ = false;
   last_mark_.reset();
-  queue_.enqueueNDRangeKernel(compiled, cl::NullRange, cl::NDRange(grid.x * group, grid.y, grid.z),
-                              cl::NDRange(group, 1, 1));
+  queue_->enqueueNDRangeKernel(compiled, cl::NullRange, cl::NDRange(grid.x * group, grid.y, grid.z),
+                               cl::NDRange(group, 1, 1), nullptr,
+                               timed_kernels_ != nullptr ? &timed_kernels_->emplace_back() : nullptr);
 }
 
 Event Stream::mark() {
   if (idle_ || last_mark_) return last_mark_;
   auto event = std::make_shared<cl::Event>();
-  queue_.enqueueMarkerWithWaitList(nullptr, event.get());
-  queue_.flush();
+  queue_->enqueueMarkerWithWaitList(nullptr, event.get());
+  queue_->flush();
   return last_mark_ = event;
 }
 
@@ -67,7 +69,7 @@ void Stream::wait(const Event& event) {
   const std::vector<cl::Event> events{*event};
   idle_ = false;
   last_mark_.reset();
-  queue_.enqueueBarrierWithWaitList(&events);
+  queue_->enqueueBarrierWithWaitList(&events);
 }
 
 void Stream::finish() {
@@ -76,6 +78,21 @@ void Stream::finish() {
   }
   idle_ = true;
   last_mark_.reset();
+}
+
+double Stream::time_kernels(const std::function<void()>& action) {
+  finish();
+  const cl::CommandQueue profiled = profiling_queue_beside(*queue_);
+  std::vector<cl::Event> kernels;
+  const cl::CommandQueue* usual = std::exchange(queue_, &profiled);
+  timed_kernels_ = &kernels;
+  const auto restore = [&](Stream*) { queue_ = usual, timed_kernels_ = nullptr; };
+  const std::unique_ptr<Stream, decltype(restore)> guard(this, restore);
+  action();
+  finish();
+  double seconds = 0;
+  for (const cl::Event& kernel : kernels) seconds += seconds_of(kernel);
+  return seconds;
 }
 
 const Tuning& Stream::tuning(Precision precision) const { return job_.kernels.tuning(precision); }

@@ -1,8 +1,10 @@
 // An in-order queue of kernels. Device algorithms are written against this, and never wait for the host.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
+#include <vector>
 
 #include "gpu/runtime/tuning.hpp"
 #include "gpu/view.hpp"
@@ -72,7 +74,7 @@ class Scratch : public DeviceView {
 
 class Stream {
  public:
-  Stream(const cl::CommandQueue& queue, JobResources& job) : queue_(queue), job_(job) {}
+  Stream(const cl::CommandQueue& queue, JobResources& job) : queue_(&queue), job_(job) {}
 
   // An empty grid launches nothing.
   void launch(Kernel kernel, Precision precision, Grid grid, std::initializer_list<Argument> arguments);
@@ -83,6 +85,8 @@ class Stream {
   void wait(const Event& event);
   // The host waits until the stream is idle.
   void finish();
+  // The seconds that the kernels of `action` take by the device's own clock, which a busy host does not disturb.
+  double time_kernels(const std::function<void()>& action);
 
   const Tuning& tuning(Precision precision) const;
   const DeviceInfo& device() const;
@@ -102,7 +106,8 @@ class Stream {
  private:
   friend class Scratch;
 
-  const cl::CommandQueue& queue_;
+  const cl::CommandQueue* queue_;
+  std::vector<cl::Event>* timed_kernels_ = nullptr;
   JobResources& job_;
   Event last_mark_;  // while nothing has been enqueued after it
   bool idle_ = true;

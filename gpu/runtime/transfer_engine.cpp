@@ -1,5 +1,7 @@
 #include "gpu/runtime/transfer_engine.hpp"
 
+#include <cmath>
+
 #include "base/cores.hpp"
 #include "gpu/runtime/backoff.hpp"
 
@@ -49,11 +51,8 @@ TransferEngine::TransferEngine(const cl::Context& context, const cl::Device& dev
       pump_([this] { pump(); }) {}
 
 TransferEngine::~TransferEngine() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
-  wake_.notify_one();
+  closing_ = true;
+  requests_.notify();
   pump_.join();
 }
 
@@ -98,7 +97,7 @@ void TransferEngine::request(Lane& lane, std::vector<Piece> pieces) {
       ++unfinished_;
     }
   }
-  wake_.notify_one();
+  requests_.notify();
 }
 
 // Moves the next requested piece into the first stage, if pinned memory is free for it.
@@ -197,36 +196,41 @@ bool TransferEngine::advance_downloads() {
 
 void TransferEngine::pump() {
   leave_openmp_place();
-  for (;;) {
-    {
-      std::unique_lock lock(mutex_);
-      pump_busy_ = false;
-      wake_.wait(lock, [&] { return closing_ || (unfinished_ > 0 && !stopped_); });
-      if (closing_) return;
-      pump_busy_ = true;
-    }
+  const auto has_work = [&] { return unfinished_ > 0 && !stopped_; };
+  while (!closing_) {
+    requests_.wait([&] { return closing_ || has_work(); });
+    pump_busy_ = true;
     try {
-      for (Backoff backoff; unfinished_ > 0 && !stopped_;) {
+      for (Backoff backoff; has_work();) {
+        const Index unfinished = unfinished_;
         const bool uploads_moved = advance_uploads();
         if (advance_downloads() || uploads_moved || copier_.help_briefly()) {
           backoff.reset();
-        } else {
+          progress_.notify();
+        } else if (!backoff.tired()) {
           backoff.pause();
+        } else {
+          requests_.wait([&] { return unfinished_ != unfinished || stopped_; }, backoff.nap());
         }
       }
     } catch (...) {
       stop(std::current_exception());
     }
+    pump_busy_ = false;
   }
 }
 
 template <class Ready>
 void TransferEngine::wait_until(Ready ready) {
-  for (Backoff backoff; !stopped_ && !ready();) {
+  const auto is_over = [&] { return stopped_ || ready(); };
+  for (Backoff backoff; !is_over();) {
     if (waiters_copy_ && copier_.help()) {
       backoff.reset();
-    } else {
+    } else if (!backoff.tired()) {
       backoff.pause();
+    } else {
+      progress_.wait(is_over);
+      backoff.reset();
     }
   }
   if (!stopped_) return;
@@ -255,12 +259,30 @@ void TransferEngine::finish() {
   wait_until([&] { return unfinished_ == 0; });
 }
 
+double TransferEngine::link_bytes() {
+  constexpr Index bytes = 2 * piece_bytes;
+  const cl::CommandQueue queue = profiling_queue_beside(up_.queue);
+  const cl::Buffer target(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, bytes);
+  const std::byte* image = up_.ring.take(bytes);
+  up_.ring.clear();
+  double best = INFINITY;
+  for (int run = 0; run < 5; ++run) {
+    cl::Event done;
+    queue.enqueueWriteBuffer(target, CL_FALSE, 0, bytes, image, nullptr, &done);
+    done.wait();
+    best = std::min(best, seconds_of(done));
+  }
+  return bytes / best;
+}
+
 void TransferEngine::stop(const std::exception_ptr& reason) {
   {
     const std::lock_guard lock(mutex_);
     if (!stopped_) reason_ = reason;
     stopped_ = true;
   }
+  requests_.notify();
+  progress_.notify();
   copier_.finish();
 }
 

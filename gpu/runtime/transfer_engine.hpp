@@ -11,6 +11,7 @@
 #pragma once
 
 #include <deque>
+#include <mutex>
 
 #include "gpu/runtime/control.hpp"
 #include "gpu/runtime/copier.hpp"
@@ -38,6 +39,10 @@ class TransferEngine {
   void save(const HostView& from, std::byte* image) { do_chore(from, image, Copier::Chore::from_caller); }
   void populate(const HostView& output) { do_chore(output, nullptr, Copier::Chore::populate); }
   void finish();
+
+  // Between jobs. The bytes a second that cross the bus from pinned memory, by the device's own clock.
+  double link_bytes();
+  Copier& copier() { return copier_; }
 
   // From any thread. On return the caller's memory is no longer touched, even if the pump hangs in the driver.
   void stop(const std::exception_ptr& reason);
@@ -90,12 +95,13 @@ class TransferEngine {
   Copier copier_;
 
   std::mutex mutex_;  // never held across a call into the driver
-  std::condition_variable wake_;
+  EventCount requests_;
+  EventCount progress_;
   std::exception_ptr reason_;
   std::atomic<bool> stopped_ = false;
   std::atomic<Index> unfinished_ = 0;
   std::atomic<bool> pump_busy_ = false;
-  bool closing_ = false;
+  std::atomic<bool> closing_ = false;
   std::thread pump_;
 };
 

@@ -1,7 +1,6 @@
-// HOIST_LOG: a line for each call, or a table at exit.
+// HOIST_LOG: a line for each call, and a summary at the end.
 #pragma once
 
-#include <chrono>
 #include <span>
 #include <string_view>
 
@@ -17,10 +16,12 @@ struct NamedSize {
 struct LogEntry {
   bool cblas;
   std::span<const NamedSize> sizes;
-  std::chrono::nanoseconds time;
+  double seconds;
 };
 
 void log_call(const Call& call, const LogEntry& entry);
+// From now on the process ends with a summary. Cheap after the first time.
+void expect_summary();
 void log_device(std::string_view name, std::string_view kernels);
 
 }  // namespace hoist::dispatch

@@ -1,0 +1,19 @@
+// The calls in progress that a device might win, on whichever route they run.
+#pragma once
+
+#include "dispatch/call.hpp"
+
+namespace hoist::dispatch {
+
+// Counts the call until end_large_call(), unless it is part of another that its thread is making.
+void begin_large_call(Call& call);
+void end_large_call(Call& call);
+int count_large_calls();
+
+// Has the CPU library do a counted call with one thread fewer, if it would fill all `cores` and hardly misses one.
+// Hoist's helper gets only idle cores, and would get none in a program that makes such calls without a pause.
+void spare_a_core(const Call& call, Index cores);
+// The library's threads, with one that is being spared.
+int usual_threads(const fallback::Library& cpu);
+
+}  // namespace hoist::dispatch
