@@ -72,7 +72,7 @@ namespace dispatch {
 
 HOIST_FIELDS(TypedFamily, precision, id)
 HOIST_FIELDS(Cost, order, flops, bytes, serial_columns, cpu_efficiency)
-HOIST_FIELDS(Cpu, file, build, naming, wide, threads)
+HOIST_FIELDS(Cpu, file, build, naming, wide, threads, is_unoptimised)
 HOIST_FIELDS(Request, task, machine, device, rank, portable, timeout, memory, copy_threads, cpu, family, families, idle,
              goes_on, tuning, client, ends_with_client)
 HOIST_FIELDS(Failure, cause, kind, attempts, time, machine, time_limit)
@@ -109,6 +109,7 @@ std::optional<Record> decode(std::string_view text) {
   template std::string encode(const Record&); \
   template std::optional<Record> decode(std::string_view)
 
+HOIST_RECORD(double);
 HOIST_RECORD(Request);
 HOIST_RECORD(Failure);
 HOIST_RECORD(DeviceList);

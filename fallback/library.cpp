@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/clock.hpp"
 #include "base/shared_list.hpp"
 #include "base/warning.hpp"
 
@@ -137,6 +138,22 @@ int Library::threads() const {
 
 void Library::set_threads(int count) const {
   if (void* function = traits().set_threads) reinterpret_cast<void (*)(Index)>(function)(count);
+}
+
+// The limit lies far from the speeds of either kind, so every run gets the same answer.
+bool Library::is_unoptimised() const {
+  constexpr Index n = 96;
+  constexpr double most_flops = 12e9;
+  if (traits().get_threads != nullptr || find("dgemm_") == nullptr) return false;
+  const std::vector<double> a(n * n, 1);
+  std::vector<double> c(n * n);
+  for (int run = 0; run < 3; ++run) {
+    const double before = cpu_time(CLOCK_THREAD_CPUTIME_ID);
+    call(Precision::d, "gemm",
+         {'N', 'N', n, n, n, {Precision::d, 1}, a.data(), n, a.data(), n, {Precision::d, 0}, c.data(), n});
+    if (cpu_time(CLOCK_THREAD_CPUTIME_ID) - before < 2 * n * n * n / most_flops) return false;
+  }
+  return true;
 }
 
 bool Library::has_own_pool() const {

@@ -52,6 +52,8 @@ class Library {
   // The threads that it computes with.
   int threads() const;
   void set_threads(int count) const;
+  // Whether it multiplies no faster than the reference BLAS, as R's own does. This may take a millisecond.
+  bool is_unoptimised() const;
   // Whether it is an OpenBLAS with threads that are not OpenMP's.
   bool has_own_pool() const;
 

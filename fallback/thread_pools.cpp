@@ -42,7 +42,9 @@ ThreadPools::Spinners ThreadPools::lock_and_update() {
   none.threads_ = &threads_;
   for (const Library* library : Library::known()) {
     if (openblas_pools_.contains(library) || !library->is_loaded()) continue;
-    openblas_pools_[library] = pool_at(Handle(library->file().c_str()).find(openblas_fork_join), library);
+    const Handle handle(library->file().c_str());
+    openblas_pools_[library] =
+        handle && library->has_own_pool() ? pool_at(handle.find(openblas_fork_join), library) : nullptr;
   }
   return none;
 }

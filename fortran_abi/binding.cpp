@@ -12,6 +12,7 @@
 
 #include "base/shared_list.hpp"
 #include "dispatch/routing/router.hpp"
+#include "dispatch/settings.hpp"
 #include "fallback/imports.hpp"
 #include "fallback/scope.hpp"
 #include "fortran_abi/entry_point.hpp"
@@ -74,7 +75,8 @@ bool strip_suffix(std::string_view& text, std::string_view suffix) {
   return found;
 }
 
-Target target_before(void* function, std::string_view name) {
+// `is_internal` says that the caller is the library which has the function.
+Target target_before(void* function, std::string_view name, bool is_internal = false) {
   const Naming naming = !strip_prefix(name, "scipy_") ? Naming::plain
                         : strip_suffix(name, "64_")   ? Naming::scipy64
                                                       : Naming::scipy;
@@ -84,7 +86,10 @@ Target target_before(void* function, std::string_view name) {
   if (const auto routine = dispatch::find_routine(name); routine && target.library != nullptr) {
     target.entry_point = EntryPoint::of(*routine, cblas, *target.library, function);
   }
-  if (!name.starts_with("openblas_")) target.meter = Meter::of(name, cblas, target.address());
+  if (dispatch::settings().keeps_tally() && !name.starts_with("openblas_") &&
+      !(is_internal && dispatch::is_auxiliary(name))) {
+    target.meter = Meter::of(name, cblas, target.address());
+  }
   return target;
 }
 
@@ -117,9 +122,12 @@ class Search {
     importer.redirect([&](void* trampoline) -> void* {
       const std::size_t number = (static_cast<const std::byte*>(trampoline) - hoist_exports) / trampoline_bytes;
       const char* name = hoist_export_names[number];
+      // SciPy imports thousands of names, and a program calls a few dozen.
+      if (number != number_ && std::string_view(name).starts_with("scipy_")) return nullptr;
       void* function = scope.find(name);
       if (function == nullptr && number != number_) return nullptr;  // loading OpenBLAS can wait for a call
-      const Target target = function != nullptr ? target_before(function, name) : default_target(name);
+      const Target target = function != nullptr ? target_before(function, name, object_at(function).map == object.map)
+                                                : default_target(name);
       remember(exports.at(number).of_importers, {object.begin, object.end}, target);
       if (number == number_) (object.map == origin_.map ? own_ : other_) = target;
       return target.address();

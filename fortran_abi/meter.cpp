@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "dispatch/log/log.hpp"
-#include "dispatch/settings.hpp"
 #include "fortran_abi/limits.h"
 #include "gpu/runtime/device_thread.hpp"
 
@@ -16,7 +15,6 @@ constinit std::array<Meter, MOST_METERS> meters;  // a hash table
 }  // namespace
 
 Meter* Meter::of(std::string_view routine, bool cblas, void* function) {
-  if (!dispatch::settings().keeps_tally()) return nullptr;
   for (std::size_t tries = 0, place = std::bit_cast<std::uintptr_t>(function) / 16; tries < meters.size(); ++tries) {
     Meter& meter = meters.at((place + tries) % meters.size());
     if (meter.function_ == function && meter.routine_.data() == routine.data()) return &meter;

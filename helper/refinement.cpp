@@ -18,21 +18,16 @@ using namespace dispatch;
 // Whoever removes the cache does not want it filled again behind their back.
 bool Supervisor::is_wanted() const { return stored_device_list(request_).has_value(); }
 
-// A driver's first start fills its own cache, and takes several times as long as later ones. Returns whether the device
-// could be opened beside our worker.
+// Returns whether the device could be opened beside our worker.
 bool Supervisor::measure_second_start(const Store& store) try {
   const TypedFamily base = request_.family.base();
-  std::optional<SelfTestResult> stored = store.self_test(base);
+  const auto stored = store.self_test(base);
   if (!stored || stored->failure) return false;
   const Task open{Task::Kind::open_device, base, stored->tuning(base.precision)};
   if (worker_.ask<SelfTestResult>(open).failure) return false;
   const auto second = WorkerProcess(request_, [] {}).ask<SelfTestResult>(open);
-  if (second.failure) return false;
-  const cache::Lock held = lock(store.prefix() + base.name());
-  if (!(stored = store.self_test(base))) return false;
-  stored->speeds.start_seconds = std::min(stored->speeds.start_seconds, second.speeds.start_seconds);
-  store.store(base, *stored);
-  return true;
+  store.note_start(second.speeds.start_seconds);
+  return !second.failure;
 } catch (const TransientFailure&) {
   return false;
 }
@@ -77,7 +72,9 @@ void Supervisor::measure(const Store& store, TypedFamily family) {
     timings.failure = timings.failure.following(earlier, request_);
     timings.failure.kind = std::min(timings.failure.kind, Failure::Kind::timeout);  // the CPU may be at fault
   }
-  if (is_wanted()) store.store(family, request_.cpu, timings);
+  if (!is_wanted()) return;
+  store.note_start(timings.speeds.start_seconds);
+  store.store(family, request_.cpu, timings);
 }
 
 void Supervisor::measure_all(const Store& store) {

@@ -125,7 +125,8 @@ double measure_bus_bytes(Worker& worker) {
       session.download(copy, host, session.main.mark());
     });
   };
-  there_and_back();
+  constexpr Index staging_bytes = 32 << 20;  // whose pages may not have been touched yet
+  for (Index moved = 0; moved < staging_bytes; moved += bytes) there_and_back();
   return 2 * static_cast<double>(host.bytes()) / best_seconds(there_and_back);
 }
 

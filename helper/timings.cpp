@@ -35,28 +35,37 @@ const fallback::Library* wide_library(const dispatch::Cpu& theirs) {
   return library != nullptr && library->wide() ? library : nullptr;
 }
 
-double time_case(Worker& worker, const trials::Case& call, bool on_device) {
-  struct Timed {
-    double seconds;
-  };
+// Both routes get the same operands, since making them takes longer than the calls.
+Sample time_case(Worker& worker, const trials::Case& call, bool is_first) {
+  bool on_device = false;
   try {
     worker.run(call, on_device, [&](const trials::Trial::Step& invoke, const trials::Trial::Step& restore) {
-      if (on_device) {  // the first call of a size allocates
-        invoke();
+      Sample sample{.cpu_seconds = best_seconds(invoke, restore)};
+      if (is_first) {  // threads that lose to one alone by more than it takes to wake them have been disturbed
+        constexpr double waking_seconds = 1e-4;
+        worker.cpu().set_threads(1);
         restore();
+        sample.cpu_seconds = std::min(sample.cpu_seconds, best_seconds(invoke, restore) + waking_seconds);
+        worker.cpu().set_threads(worker.request().cpu.threads);
       }
-      throw Timed{best_seconds(invoke, restore)};  // which spares the residual
+      on_device = true;
+      restore();
+      invoke();  // the first call of a size allocates
+      restore();
+      sample.device_seconds = best_seconds(invoke, restore);
+      sample.cost = worker.cost();
+      throw sample;  // which spares the residual
     });
-  } catch (const Timed& timed) {
-    return timed.seconds;
+  } catch (const Sample& sample) {
+    return sample;
   }
-  return 0;
+  return {};
 }
 
 // Larger cases would take long, or only confirm the winner.
 bool is_conclusive(const Sample& sample) {
-  return sample.cpu_seconds > 0.008 || sample.device_seconds > 0.03 ||
-         (sample.cpu_seconds > 0.003 && sample.cpu_seconds > 3 * sample.device_seconds);
+  return sample.cpu_seconds > 0.005 || sample.device_seconds > 0.02 ||
+         (sample.cpu_seconds > 0.002 && sample.cpu_seconds > 3 * sample.device_seconds);
 }
 
 // A disturbance only ever adds time, so each sample is held to what the others allow. Twice the size takes the CPU
@@ -72,22 +81,14 @@ void smooth(std::vector<Sample>& samples) {
 }
 
 std::vector<Sample> time_square_cases(Worker& worker, const trials::Case& routine) {
-  // Threads that are slower than one alone by more than it takes to wake them have been disturbed.
-  constexpr double waking_seconds = 1e-4;
-  worker.cpu().set_threads(1);
-  const double alone = time_case(worker, with_shape(routine, {first_size}), false) + waking_seconds;
-  worker.cpu().set_threads(worker.request().cpu.threads);
-
   std::vector<Sample> samples;
   for (Index n = first_size; n <= last_size && (samples.size() < 2 || !is_conclusive(samples.back())); n *= 2) {
     const trials::Case call = with_shape(routine, {n});
     worker.begin_step(fmt::format("timing {} at size {}", call.label(), n));
-    // In this order OpenBLAS's threads are still spinning when the device starts, as they will be in programs.
-    const double cpu_seconds = time_case(worker, call, false);
     try {
-      const double device_seconds = time_case(worker, call, true);
-      if (worker.cost().flops == 0) break;  // it was forwarded
-      samples.push_back({worker.cost(), samples.empty() ? std::min(cpu_seconds, alone) : cpu_seconds, device_seconds});
+      const Sample sample = time_case(worker, call, samples.empty());
+      if (sample.cost.flops == 0) break;  // it was forwarded
+      samples.push_back(sample);
       smooth(samples);
     } catch (const gpu::OutOfMemory&) {
       if (samples.empty()) throw;

@@ -193,7 +193,7 @@ Outcome Worker::run(Call&, const Cost&, const gpu::Job& job) {
   return Outcome::done;
 }
 
-double Worker::run(const trials::Case& call, bool on_device, const trials::Trial::Repeater& repeat,
+double Worker::run(const trials::Case& call, const bool& on_device, const trials::Trial::Repeater& repeat,
                    trials::Trial::Options options) {
   constexpr Index kept_memory = 256 << 20;
   const TypedRoutine routine = find_routine(call.name()).value();
@@ -205,7 +205,7 @@ double Worker::run(const trials::Case& call, bool on_device, const trials::Trial
     // Workspace queries come here too, and the program's library may be only a BLAS.
     raw.call(forwarded != nullptr ? forwarded : fallback::openblas_function(name.c_str(), false));
   };
-  if (on_device) cost_ = {};
+  cost_ = {};
   arena_.rewind(kept_memory);
   trials::Trial trial(call, function, arena_, options, repeat);
   return call.routine->run(trial, call);

@@ -41,8 +41,8 @@ class Worker final : dispatch::Executor {
   void run(const gpu::Job& job);
   Index budget() const;
 
-  // Runs a case on the device or on the CPU, and returns its residual.
-  double run(const trials::Case& call, bool on_device, const trials::Trial::Repeater& repeat,
+  // Runs a case on the device or on the CPU, which `repeat` may change, and returns its residual.
+  double run(const trials::Case& call, const bool& on_device, const trials::Trial::Repeater& repeat,
              trials::Trial::Options options = {});
   // Of the latest call on the device.
   const dispatch::Cost& cost() const { return cost_; }

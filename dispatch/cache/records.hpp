@@ -13,6 +13,7 @@ struct Cpu {
   fallback::Naming naming = fallback::Naming::plain;
   bool wide = false;
   int threads = 1;
+  bool is_unoptimised = false;
 };
 
 struct Request {

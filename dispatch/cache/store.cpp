@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/cores.hpp"
 #include "base/digest.hpp"
@@ -99,7 +100,7 @@ std::optional<Record> load_unless_outdated(const std::string& name, const Reques
 }  // namespace
 
 Cpu describe(const fallback::Library& cpu) {
-  return {cpu.file(), cpu.build(), cpu.naming(), cpu.wide(), cpu.threads()};
+  return {cpu.file(), cpu.build(), cpu.naming(), cpu.wide(), cpu.threads(), cpu.is_unoptimised()};
 }
 
 Request current_request(const fallback::Library* cpu) {
@@ -150,6 +151,12 @@ Failure Store::stall(Stall where) const {
 void Store::store(Stall where, const Failure& failure) const { cache::write(stall_name(where), encode(failure)); }
 
 void Store::forget(Stall where) const { cache::remove_file(stall_name(where)); }
+
+double Store::start_seconds() const { return load<double>(prefix_ + "start.json").value_or(INFINITY); }
+
+void Store::note_start(double seconds) const {
+  if (seconds > 0 && seconds < start_seconds()) cache::write(prefix_ + "start.json", encode(seconds));
+}
 
 std::optional<SelfTestResult> Store::self_test(TypedFamily family) const {
   return load_unless_outdated<SelfTestResult>(prefix_ + family.name() + ".json", request_);

@@ -34,6 +34,10 @@ class Store {
   void store(Stall where, const Failure& failure) const;
   void forget(Stall where) const;
 
+  // The shortest that any helper has seen. A driver's first start fills a cache of its own, and takes much longer.
+  double start_seconds() const;
+  void note_start(double seconds) const;
+
   std::optional<SelfTestResult> self_test(TypedFamily family) const;
   void store(TypedFamily family, const SelfTestResult& result) const;
 

@@ -130,4 +130,10 @@ ArgumentPlaces argument_places(std::string_view routine, bool cblas) {
   return places;
 }
 
+bool is_auxiliary(std::string_view routine) {
+  const ArgumentPlaces places = argument_places(routine, false);
+  return places.lwork == 0 &&
+         (places.sizes == 0 || (places.first_size == 0 && places.sizes == 1) || routine.substr(1).starts_with("la"));
+}
+
 }  // namespace hoist::dispatch

@@ -16,4 +16,7 @@ struct alignas(4) ArgumentPlaces {
 // For a name such as "dtrsyl".
 ArgumentPlaces argument_places(std::string_view routine, bool cblas);
 
+// Level 1 and LAPACK's auxiliary routines, which a library calls millions of times on its own behalf.
+bool is_auxiliary(std::string_view routine);
+
 }  // namespace hoist::dispatch

@@ -19,7 +19,8 @@ constexpr double copy_bytes_of_a_thread = 6e9;  // a second
 constexpr double call_seconds = 2.5e-4;
 constexpr double device_step_seconds = 3.5e-6;  // about one launch
 constexpr double cpu_step_seconds = 2e-6;       // in which the library's threads wait for each other
-constexpr double reference_threads = 16;        // for which Cost::cpu_efficiency holds
+constexpr double unoptimised_flops = 4e9;
+constexpr double reference_threads = 16;  // for which Cost::cpu_efficiency holds
 
 const std::vector<Sample>& samples_of(const Timings& timings, std::string_view routine) {
   const auto own = std::ranges::find(timings.routines, routine, &RoutineTimings::routine);
@@ -77,10 +78,11 @@ double latency_seconds(const Timings& timings, std::string_view routine, const C
 }
 
 // By Amdahl's law: what a routine loses against GEMM is work that its threads do not share.
-double modelled_cpu_seconds(double gemm_flops, int threads, const Cost& cost) {
+double modelled_cpu_seconds(double gemm_flops, int threads, bool is_unoptimised, const Cost& cost) {
   const double unshared = (1 / cost.cpu_efficiency - 1) / reference_threads;
-  return cost.flops / gemm_flops * (1 + threads * unshared) +
-         (threads > 1 ? cost.serial_columns * cpu_step_seconds : 0);
+  const double seconds =
+      cost.flops / gemm_flops * (1 + threads * unshared) + (threads > 1 ? cost.serial_columns * cpu_step_seconds : 0);
+  return is_unoptimised ? std::max(seconds, cost.flops / unoptimised_flops) : seconds;
 }
 
 Cost scaled(const Cost& square, double factor, double flops_power = 3) {
@@ -90,8 +92,7 @@ Cost scaled(const Cost& square, double factor, double flops_power = 3) {
 
 // A thin call can keep more threads busy than the square one with as many flops. It does not beat the rate of the
 // square one with as many bytes.
-double cpu_seconds(const Timings& timings, std::string_view routine, const Cost& cost) {
-  if (!timings.is_measured) return modelled_cpu_seconds(timings.cpu_flops, timings.cpu_threads, cost);
+double measured_cpu_seconds(const Timings& timings, std::string_view routine, const Cost& cost) {
   const std::vector<Sample>& samples = samples_of(timings, routine);
   const Sample& last = samples.back();
   const double at_best = std::min(1 / timings.cpu_flops, last.cpu_seconds / cpu_load(last.cost));
@@ -119,7 +120,10 @@ Estimate estimate(const Timings& timings, std::string_view routine, const Cost& 
   const Cost piece = scaled(cost, 1 / cuts);
   const double piece_seconds = streaming_seconds(timings, piece, conditions.sharers) +
                                conditions.sharers * latency_seconds(timings, routine, piece);
-  return {cpu_seconds(timings, routine, cost) / conditions.cpu_speedup, std::pow(cuts, 3) * piece_seconds};
+  const double cpu = timings.is_measured ? measured_cpu_seconds(timings, routine, cost)
+                                         : modelled_cpu_seconds(timings.cpu_flops, timings.cpu_threads,
+                                                                conditions.is_unoptimised, cost);
+  return {cpu / conditions.cpu_speedup, std::pow(cuts, 3) * piece_seconds};
 }
 
 std::optional<Index> threshold(const Timings& timings, std::string_view routine) {
@@ -141,8 +145,9 @@ std::optional<Index> threshold(const Timings& timings, std::string_view routine)
   return least;
 }
 
-double guess_cpu_seconds(const Cost& cost, Precision precision, int threads) {
-  return modelled_cpu_seconds(threads_flops(is_double(precision) ? 50e9 : 100e9, threads), threads, cost);
+double guess_cpu_seconds(const Cost& cost, Precision precision, int threads, bool is_unoptimised) {
+  return modelled_cpu_seconds(threads_flops(is_double(precision) ? 50e9 : 100e9, threads), threads, is_unoptimised,
+                              cost);
 }
 
 bool is_promising(const Cost& cost) { return cpu_load(cost) > 16 * cost.bytes; }

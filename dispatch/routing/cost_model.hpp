@@ -13,9 +13,10 @@ inline constexpr Index unmeasured_threshold = 2 * smallest_threshold;
 
 // What differs from the conditions under which the timings were taken.
 struct Conditions {
-  double sharers = 1;      // processes or threads that take turns on the device while each has cores of its own
-  double cpu_speedup = 1;  // from threads that the CPU library has been given since
-  double memory = 1e18;    // bytes of the device that the call may use
+  double sharers = 1;           // processes or threads that take turns on the device while each has cores of its own
+  double cpu_speedup = 1;       // from threads that the CPU library has been given since
+  bool is_unoptimised = false;  // the CPU library, which matters until it has been timed
+  double memory = 1e18;         // bytes of the device that the call may use
 };
 
 struct Estimate {
@@ -36,7 +37,7 @@ Estimate estimate(const Timings& timings, std::string_view routine, const Cost& 
 std::optional<Index> threshold(const Timings& timings, std::string_view routine);
 
 // For a machine that has not been measured: an ordinary CPU's time, and whether a fast GPU could beat it.
-double guess_cpu_seconds(const Cost& cost, Precision precision, int threads);
+double guess_cpu_seconds(const Cost& cost, Precision precision, int threads, bool is_unoptimised);
 bool is_promising(const Cost& cost);
 
 // What no working device exceeds, however busy.

@@ -36,7 +36,8 @@ Reason guess(const Cost& cost) {
 Reason judge(Call& call, const Findings& findings) {
   if (settings().threshold) return begin_large_call(call), Reason::none;
   Startup& started = startup(call);
-  Conditions conditions{.cpu_speedup = std::max(static_cast<double>(call.cpu_threads) / findings.cpu_threads, 1.0),
+  Conditions conditions{.cpu_speedup = std::max(static_cast<double>(call.cpu_threads) / findings.cpu.threads, 1.0),
+                        .is_unoptimised = findings.cpu.is_unoptimised,
                         .memory = static_cast<double>(started.device().budget())};
   const auto least = findings.thresholds.find(std::string_view(call.name()));
   if (least != findings.thresholds.end() && is_small(call.cost, least->second)) return Reason::small;
@@ -60,7 +61,8 @@ Reason route(Call& call) {
   const Stopwatch watch;
   Startup& started = startup(call);
   const Findings* findings = &started.findings(call);
-  call.gain = call.cpu_estimate = guess_cpu_seconds(call.cost, call.precision, call.cpu_threads);
+  call.gain = call.cpu_estimate =
+      guess_cpu_seconds(call.cost, call.precision, call.cpu_threads, findings->cpu.is_unoptimised);
   Reason reason = Reason::none;
   if (findings->obstacle != Reason::none) {
     if (reason = guess(call.cost); reason != Reason::none) return reason;
@@ -73,7 +75,7 @@ Reason route(Call& call) {
     if (fallback::ThreadPools* pools = pools_if_alone()) pools->meet(*call.cpu);
     reason = started.start_if_worthwhile(call);
   }
-  if (reason == Reason::starting && started.is_preparing()) spare_a_core(call, started.cores());
+  if (reason == Reason::starting && started.wants_a_core(call)) spare_a_core(call, started.cores());
   if (reason == Reason::none || reason == Reason::starting || reason == Reason::failed)
     call.start_seconds = watch.seconds();
   return reason;

@@ -14,7 +14,7 @@ struct Findings {
   Reason obstacle = Reason::none;  // Reason::starting for a family that has not been examined
   std::string complaint;           // what to tell the user about it
   Remedy remedy = Remedy::none;
-  int cpu_threads = 1;
+  Cpu cpu;
 
   // The rest is for a family with no obstacle.
   SelfTestResult self_test;

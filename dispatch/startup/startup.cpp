@@ -61,7 +61,7 @@ Findings Startup::read_findings(const Request& request) {
 
 // Under reading_. Other threads may still be looking at what this replaces.
 void Startup::publish(Stage& stage, Findings findings) {
-  findings.cpu_threads = stage.request.cpu.threads;
+  findings.cpu = stage.request.cpu;
   stage.findings = &published_.emplace_back(std::move(findings));
 }
 
@@ -151,6 +151,12 @@ void Startup::refine_if_worthwhile(const Call& call) {
   [[maybe_unused]] const HelperProcess left_to_itself(fallback::own_folder(), request, environment_);
 }
 
+// A short program has too little to gain from that.
+bool Startup::wants_a_core(const Call& call) const {
+  constexpr double earlier_seconds = 1.5;
+  return (is_examining_ || fresh_loads_ > 0) && promising_seconds_ - call.cpu_estimate >= earlier_seconds;
+}
+
 void Startup::load_binaries(Stage& stage, const SelfTestResult& self_test, std::vector<std::string> binaries) {
   const std::lock_guard lock(loading_);
   if (stage.loaded) return;
@@ -209,7 +215,7 @@ Reason Startup::load(Stage& stage, const Call& call) {
 }
 
 bool Startup::has_room_to_start(const Findings& found) {
-  if (device_->has_begun() || leaves_address_space(found.timings.speeds.start_bytes, found.cpu_threads)) return true;
+  if (device_->has_begun() || leaves_address_space(found.timings.speeds.start_bytes, found.cpu.threads)) return true;
   complain(short_of_address_space().complaint);
   return false;
 }
@@ -220,9 +226,9 @@ Reason Startup::start_if_worthwhile(const Call& call) {
   const Findings& found = *stage.findings;
   if (has_moved_over_ && stage.loaded) return Reason::none;
 
-  // Drivers start one process after another, and each rank waits for half of them on average.
+  // For about a third of a start, a driver takes one process at a time.
   double start_seconds =
-      std::max(found.timings.speeds.start_seconds, 0.1) * static_cast<double>(sharing_ranks_ + 1) / 2;
+      std::max(found.timings.speeds.start_seconds, 0.1) * static_cast<double>(sharing_ranks_ + 2) / 3;
   if (stage.is_fresh) start_seconds *= 2;
   ledger_.add_forgone(stage.unexamined_seconds.exchange(0));
   const bool insists = is_eager_ || stage.was_awaited;

@@ -31,8 +31,8 @@ class Startup {
   void refine_if_worthwhile(const Call& call);
   // Sets going whatever the call's family needs next, and waits for nothing.
   void start_early(const Call& call);
-  // Whether work is going on in the background that only a first run has.
-  bool is_preparing() const { return is_examining_ || fresh_loads_ > 0; }
+  // Whether the call should leave a core to the work that a first run has in the background.
+  bool wants_a_core(const Call& call) const;
 
   Index cores() const { return cores_; }
 

@@ -6,44 +6,12 @@
 #include <filesystem>
 #include <thread>
 
-#include "tests/cli/command.hpp"
+#include "tests/binding/plug_in.hpp"
 #include "tests/faults/interposer.hpp"
 #include "tests/safety/rig.hpp"
 
 namespace hoist::test {
 namespace {
-
-// LD_PRELOAD cannot hold a path with a space.
-Words preloaded(const Words& more = {}) {
-  return joined(more, {"LD_PRELOAD=libhoist.so", text("LD_LIBRARY_PATH=%s:%s", tree_file("lib").c_str(),
-                                                      std::getenv("LD_LIBRARY_PATH") ?: "/usr/lib")});
-}
-
-class PlugIn {
- public:
-  PlugIn(const std::string& name, const std::string& mode)
-      : handle_(dlopen(test_file("lib" + name + "_plug_in.so").c_str(), mode == "lazy" ? RTLD_LAZY : RTLD_NOW)) {
-    CHECK(handle_ != nullptr, "%s", dlerror());
-  }
-  PlugIn(const PlugIn&) = delete;
-  ~PlugIn() { dlclose(handle_); }
-
-  template <class Result = int, class... Parameters>
-  Result call(const char* function, Parameters... arguments) const {
-    return reinterpret_cast<Result (*)(Parameters...)>(dlsym(handle_, function))(arguments...);
-  }
-
-  void expect_own_blas(const std::string& way) const {
-    const long n = 1;
-    const double x = 0;
-    const int threads = call("own_threads");
-    const bool reached = way == "jump" ? call<double>("jump_to_blas", &n, &x) == threads : call(way.c_str()) == 1;
-    CHECK(reached, "by %s, the plug-in whose BLAS has %d threads reached another", way.c_str(), threads);
-  }
-
- private:
-  void* handle_;
-};
 
 TEST(a_program_keeps_the_blas_that_it_is_linked_with) {
   for (const char* setting : {"HOIST_DEVICE=auto", "HOIST_DEVICE=none", "LD_BIND_NOW=1"}) {
@@ -145,21 +113,29 @@ TEST(the_callers_library_finishes_what_the_device_leaves) {
 }
 
 CHILD(multiplies_until_measured) {
-  for (const char* name : {"narrow", "wide"}) {
+  for (const auto& [name, threads] : {std::pair{"narrow", 3}, {"wide", 5}}) {
     const PlugIn plug_in(name, "now");
-    while (!contains(read_file(arguments[0]), "route=device")) plug_in.call("multiply", 1200, 1200);
-    write_file(arguments[0], "");
+    await("it was timed", [&, pattern = text("d-product-%d-threads-", threads)] {
+      plug_in.call("multiply", 1200, 1200);
+      return shell(R"(ls "$1" | grep -c "$2")", {arguments[0], pattern}).status == 0;
+    });
   }
+}
+
+CHILD(multiplies_once) {
+  for (const std::string& name : arguments) CHECK(PlugIn(name, "now").call("multiply", 1000, 1000) == 1, "it is wrong");
 }
 
 // Even PoCL beats these libraries, which it would not do to OpenBLAS.
 TEST(calls_are_judged_against_the_speed_and_threads_of_the_callers_library) {
   const Rig rig(Rig::warm);
-  const std::string log = scratch_folder() + "/log";
-  write_file(log, "");
-  expect_success(run_child("multiplies_until_measured", {log}, preloaded(rig.environment({"HOIST_LOG_FILE=" + log}))));
-  CHECK(rig.files("-3-threads-").size() == 1 && rig.files("-5-threads-").size() == 1,
-        "each was not measured by itself");
+  const Words settings =
+      rig.environment(joined(preloaded(), {"LD_PRELOAD=libsaboteur.so:libhoist.so", "SABOTAGE=quiet-host"}));
+  expect_success(run_child("multiplies_until_measured", {rig.cache()}, settings));
+  // The last is too slow to need timing.
+  const Words names{"narrow", "wide", "reference"};
+  expect_reasons(expect_success(run_child("multiplies_once", names, joined(settings, {"HOIST_START=early"}))),
+                 "large large large");
 }
 
 int count_cores(pid_t thread) {

@@ -37,6 +37,8 @@ void dgemm_(const char*, const char*, const Integer* m, const Integer* n, const 
 
 void dgetrf_(const Integer*, const Integer*, double*, const Integer*, Integer*, Integer* info) { *info = -THREADS; }
 
+#if THREADS > 1
 int openblas_get_num_threads() { return THREADS; }
+#endif
 
 long products_done() { return products; }

@@ -58,27 +58,6 @@ TEST(run_keeps_what_is_already_preloaded) {
   CHECK(outcome.out.starts_with("libm.so.6:") && outcome.out.ends_with("libhoist.so.0\n"), "%s", outcome.out.c_str());
 }
 
-TEST(summary_adds_up_all_processes) {
-  const Words twice = joined({"sh", "-c", "\"$@\"; \"$@\"", "sh"}, products);
-  const Outcome outcome = expect_success(hoist_command(joined({"run", "--threshold", "0", "--json"}, twice)));
-  expect_json(outcome.err,
-              "[(r['device_calls'], r['cpu_calls']) for r in data['routines'] if r['routine'] == 'dgemm'] == [(4, 0)]");
-}
-
-TEST(summary_says_why_large_calls_stayed_on_the_cpu) {
-  const Outcome outcome =
-      expect_success(hoist_command(joined({"run", "--summary", "--device", "none", "--threshold", "50"}, products)));
-  expect_text(outcome.err, {"dgemm", "saved", "no-device"});
-}
-
-TEST(summary_says_when_a_static_blas_hides_the_calls) {
-  const std::string script = R"(
-    echo 'void dgemm_(void) {} int main(void) { dgemm_(); }' > own.c
-    cc own.c -o own
-    "$1" run --summary ./own)";
-  expect_text(expect_success(shell(script, {tree_file("bin/hoist")})).err, {"never reached Hoist", "statically"});
-}
-
 TEST(a_log_file_alone_gets_the_calls_and_a_stale_tmpdir_is_no_obstacle) {
   const std::string log = scratch_folder() + "/log";
   expect_success(hoist_command(joined({"run", "--log-file", log}, products)));

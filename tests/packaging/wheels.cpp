@@ -24,6 +24,13 @@ assert info.value == 0 and mapped() == before
   expect_success(hoist_command({"run", environment() + "/bin/python", "-c", script}));
 }
 
+TEST(the_summary_names_the_routines_that_the_wheels_forward) {
+  const std::string script =
+      "import numpy, scipy.linalg as l; a = numpy.eye(70); l.solve_sylvester(a, a, a); numpy.linalg.eig(a)";
+  expect_text(expect_success(hoist_command({"run", "--json", environment() + "/bin/python", "-c", script})).err,
+              {"\"dtrsyl\"", "\"dgees\"", "\"dgeev\"", "[70,70]"});
+}
+
 TEST(scipy_from_pypi_reaches_the_device_beside_numpy) {
   expect_accelerated(environment(), "scipy.linalg",
                      {"dgemm", "dgetrf", "dgetri", "dpotrf", "dgeqrf", "dorgqr", "dsyevr", "dgesdd"});

@@ -111,8 +111,7 @@ TEST(a_missing_helper_is_reported) {
 CHILD(examine) {
   dispatch::Request request = dispatch::current_request(fallback::Library::openblas(false));
   request.family.id = dispatch::FamilyId(std::stoi(arguments[0]));
-  request.timed = false;
-  dispatch::HelperProcess helper(tree_file("lib"), request, dispatch::environment(), true);
+  dispatch::HelperProcess helper(tree_file("lib"), request, dispatch::environment());
   CHECK(helper.wait(300, true) && !helper.answer().failure, "%s", helper.answer().failure.cause.c_str());
 }
 

@@ -16,14 +16,6 @@ namespace {
 // Long enough for the steps that do not hang, even on a busy machine.
 constexpr const char* short_timeout = "HOIST_START_TIMEOUT=4";
 
-template <class Condition>
-void await(const char* what, Condition holds) {
-  for (int tries = 0; !holds(); ++tries) {
-    CHECK(tries < 600, "it never happened that %s", what);
-    usleep(100'000);
-  }
-}
-
 // The first of these runs begins the retry.
 void expect_recovery(const Rig& rig, const Words& settings) {
   await("the device came back", [&] {
@@ -83,7 +75,7 @@ TEST(a_start_that_keeps_hanging_in_the_application_is_left_alone_for_a_while) {
   const Rig rig(Rig::warm);
   expect_reasons(rig.force({"dgemm:30"}, "application:listing-hangs", settings), "failed",
                  "did not start within 0.5 s");
-  CHECK(reasons(rig.force({"dgemm:30", "dgemm:1300"}, "application:listing-hangs", settings)) == "starting starting",
+  CHECK(reasons(rig.force({"dgemm:30", "dgemm:1400"}, "application:listing-hangs", settings)) == "starting starting",
         "the second program waited");
   rig.trace();
   expect_reasons(rig.force({"dgemm:30"}, "application:listing-hangs", settings), "failed",
@@ -164,17 +156,17 @@ TEST(calls_do_not_queue_behind_another_jobs_compiler) {
   auto first_job = std::async(
       [&] { return run_child("calls", {"dgemm:30"}, rig.environment(joined(settings, {"HOIST_THRESHOLD=0"}))); });
   await("the compiler began", [&] { return contains(rig.trace(), "helper compiler"); });
-  expect_reasons(rig.run(Words(6, "dgemm:1300"), settings), "starting starting starting starting starting starting");
+  expect_reasons(rig.run(Words(6, "dgemm:1400"), settings), "starting starting starting starting starting starting");
   expect_success(first_job.get());
 }
 
 CHILD(closes_its_descriptors) {
-  call_and_check("dgemm:1300");  // which sets the helper going
+  call_and_check("dgemm:1400");  // which sets the helper going
   closefrom(3);
   std::vector<int> files(8);
   for (int& file : files) file = open(own_program().c_str(), O_RDONLY);
   await("the helper finished", [&] { return shell("ls \"$1\" | grep -q d-product.json", {arguments[0]}).status == 0; });
-  call_and_check("dgemm:1300");
+  call_and_check("dgemm:1400");
   for (const int file : files) CHECK(lseek(file, 0, SEEK_CUR) == 0, "descriptor %d was closed or read", file);
 }
 

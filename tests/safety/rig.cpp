@@ -61,8 +61,8 @@ CHILD(pretend) {
   const dispatch::Request request = dispatch::current_request(fallback::Library::openblas(false));
   const auto devices = dispatch::stored_device_list(request).value().devices;
   const dispatch::Store store(gpu::choose_device(devices, request.device, 0).value(), request);
-  const dispatch::Speeds speeds{1e9 * std::stod(arguments[1]), 1e10, 0, std::stod(arguments[2])};
-  dispatch::Timings timings{1e9, speeds, {{arguments[0]}}};
+  const dispatch::Speeds speeds{1e9 * std::stod(arguments[1]), 1e10 / 0.7, 1e9, 0, std::stod(arguments[2])};
+  dispatch::Timings timings{speeds, 1e10, 1e9, request.cpu.threads, {{arguments[0]}}, true};
   for (const double n : {120, 240}) {
     const dispatch::Cost cost{n, 2 * n * n * n, 32 * n * n};
     timings.routines[0].samples.push_back({cost, cost.flops / 1e9, 0.01 + cost.flops / speeds.gemm_flops});

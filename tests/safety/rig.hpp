@@ -1,6 +1,8 @@
 // A machine of a test's own: its cache, its driver's faults, and its measurements.
 #pragma once
 
+#include <unistd.h>
+
 #include "tests/support/files.hpp"
 #include "tests/support/log.hpp"
 #include "tests/support/process.hpp"
@@ -14,6 +16,15 @@ void call_and_check(const std::string& call);
 std::string reasons(const Outcome& outcome);
 
 void expect_reasons(const Outcome& outcome, const std::string& expected, const std::string& warning = {});
+
+// For what happens in the background. It fails the case after a minute.
+template <class Condition>
+void await(const char* what, Condition holds) {
+  for (int tries = 0; !holds(); ++tries) {
+    CHECK(tries < 600, "it never happened that %s", what);
+    usleep(100'000);
+  }
+}
 
 class Rig {
  public:

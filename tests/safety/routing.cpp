@@ -2,8 +2,11 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <latch>
+#include <thread>
 
 #include "dispatch/routing/cost_model.hpp"
+#include "tests/cli/command.hpp"
 #include "tests/safety/rig.hpp"
 #include "tests/support/call.hpp"
 
@@ -26,16 +29,18 @@ TEST(a_program_with_little_to_gain_never_touches_opencl) {
 TEST(calls_move_over_at_the_same_point_however_long_the_start_takes) {
   const Rig rig(Rig::warm);
   rig.pretend("dgemm", 1000, 0.5);
+  // The start begins with the fourth large call, and is taken to be over with the seventh.
+  const Words calls = joined(Words(6, large_call), {"dgemm:20", large_call, "dgemm:300"});
   for (const char* sabotage : {"SABOTAGE=", "SABOTAGE=listing-dawdles loading-dawdles"}) {
-    expect_reasons(rig.run({large_call, large_call, "dgemm:20", large_call, large_call, "dgemm:300"}, {sabotage}),
-                   "starting starting small starting large large");
+    expect_reasons(rig.run(calls, {sabotage}),
+                   "starting starting starting starting starting starting small large large");
   }
-  expect_reasons(rig.run({"dgemm:640"}), "large");  // one long call qualifies at once
+  expect_reasons(rig.run({"dgemm:660"}), "large");  // one long call qualifies at once
   CHECK(!contains(rig.trace(), "helper"), "the measurements were taken again");
 }
 
 CHILD(idle_until_started) {
-  call_and_check(large_call);
+  for (const char* call : {"dgemm:560", large_call}) call_and_check(call);
   while (access(arguments[0].c_str(), F_OK) != 0) usleep(1000);
 }
 
@@ -44,7 +49,7 @@ TEST(the_device_starts_in_the_background) {
   rig.pretend("dgemm", 1000, 0.5);
   const std::string trace = scratch_folder() + "/trace";
   const Words settings = rig.environment({"SABOTAGE_TRACE=" + trace});
-  expect_reasons(expect_success(run_child("idle_until_started", {trace}, settings)), "starting");
+  expect_reasons(expect_success(run_child("idle_until_started", {trace}, settings)), "starting starting");
 }
 
 TEST(thin_products_stay_on_the_cpu) {
@@ -87,26 +92,77 @@ TEST(ranks_that_share_a_device_give_it_only_what_it_wins_for_all) {
   const Rig rig(Rig::warm);
   rig.pretend("dgemm", 1000, 0, {"HOIST_THREADS=1"});
   const Words settings{"HOIST_THREADS=1", "OMPI_COMM_WORLD_LOCAL_RANK=3", "OMPI_COMM_WORLD_LOCAL_SIZE=16"};
-  expect_reasons(rig.run({large_call, "dgemm:600"}, settings), "slower large");
+  expect_reasons(rig.run({large_call, "dgemm:800"}, settings), "slower large");
 }
 
-TEST(each_thread_count_is_measured_once_while_a_call_waits) {
+TEST(ranks_that_share_a_device_need_more_work_to_start_it) {
   const Rig rig(Rig::warm);
-  const Words one_thread{"OPENBLAS_NUM_THREADS=1"};
-  // Each of these is guessed at 0.11 s.
-  const Outcome first = rig.run(Words(5, "dgemm:1300"), one_thread);
-  CHECK(reasons(first).starts_with("starting starting starting starting ") && !reasons(first).ends_with("starting") &&
-            warnings(first.err).empty(),
-        "%s", first.describe().c_str());
-  CHECK(rig.files("-threads-").size() == 1 && rig.files("d-product-1-threads-").size() == 1, "nothing was stored");
-  rig.trace();
-  rig.run(Words(5, "dgemm:1300"), one_thread);
-  CHECK(!contains(rig.trace(), "helper"), "the measurements were taken again");
+  rig.pretend("dgemm", 1000, 0.5, {"HOIST_THREADS=1"});
+  const Words settings{"HOIST_THREADS=1", "OMPI_COMM_WORLD_LOCAL_RANK=3", "OMPI_COMM_WORLD_LOCAL_SIZE=16"};
+  expect_reasons(rig.run({"dgemm:700", "dgemm:700"}, settings), "starting starting");
+  CHECK(rig.trace().empty(), "a driver was started");
+}
+
+TEST(only_what_the_device_would_save_counts_towards_its_start) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 2.5, 0.5);
+  expect_reasons(rig.run({"dgemm:660"}), "starting");  // 0.57 s on the CPU
+  CHECK(rig.trace().empty(), "a driver was started");
+}
+
+// Each stays alive after its turn, as the threads of a pool do.
+CHILD(threads_take_turns) {
+  std::latch done(1);
+  std::vector<std::jthread> threads;
+  for (int turn = 0; turn < 4; ++turn) {
+    std::latch called(1);
+    threads.emplace_back([&] { call_and_check("dgemm:240"), called.count_down(), done.wait(); });
+    called.wait();
+  }
+  done.count_down();
+}
+
+TEST(idle_threads_do_not_count_as_sharers) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1000, 0, {"OPENBLAS_NUM_THREADS=1"});  // by which the device wins this size only alone
+  const Words settings = rig.environment({"OPENBLAS_NUM_THREADS=1", "HOIST_START=early"});
+  expect_reasons(expect_success(run_child("threads_take_turns", {}, settings)), "large large large large");
+}
+
+CHILD(idle_after_a_tiny_call) {
+  double x = 1;
+  call_fortran(hoist_library(), {'d'}, "scal", {1, 2.0, &x, 1});
+  await("the start began", [&] { return access(arguments[0].c_str(), F_OK) == 0; });
+  for (const char* call : {"dgemm:300", "dgemm:150"}) call_and_check(call);
+}
+
+TEST(an_early_start_begins_with_the_first_call_and_takes_every_call_that_wins) {
+  const Rig rig(Rig::warm);
+  rig.pretend("dgemm", 1000, 0.5);
+  const std::string trace = scratch_folder() + "/trace";
+  const Words settings = rig.environment({"SABOTAGE_TRACE=" + trace, "HOIST_START= Early"});
+  expect_reasons(expect_success(run_child("idle_after_a_tiny_call", {trace}, settings)), "large small");
+}
+
+// Against what was measured on an H100 beside 16 threads of OpenBLAS.
+TEST(the_speeds_alone_tell_the_winner) {
+  const dispatch::Request request{.copy_threads = 14, .cpu = {.threads = 16}};
+  dispatch::Speeds speeds{52e12, 55e9, 70e9};
+  const auto judge = [&](const dispatch::Cost& cost) { return estimate(best_timings({}, speeds, request), "", cost); };
+  const auto product = [](double n) { return dispatch::Cost{n, 2 * n * n * n, 24 * n * n}; };
+  const auto lu = [](double n) { return dispatch::Cost{n, 2 * n * n * n / 3, 16 * n * n, n, 0.7}; };
+  for (const auto& [cost, seconds] : {std::pair{product(960), 1.16e-3}, {lu(960), 3.65e-3}, {lu(8192), 51e-3}}) {
+    CHECK(std::abs(judge(cost).device_seconds / seconds - 1) < 0.3, "%g s for %g", judge(cost).device_seconds, seconds);
+  }
+  CHECK(judge(product(960)).device_wins() && judge(lu(1920)).device_wins(), "a clear winner stays on the CPU");
+  CHECK(!judge(product(240)).device_wins() && !judge(lu(480)).device_wins(), "a tie goes to the device");
+  speeds.gemm_flops = 0.8e12;
+  CHECK(!judge(product(8000)).device_wins(), "a card that is slow in double precision wins");
 }
 
 // The H100's figures for dgemm, in part.
 dispatch::Timings measured_timings() {
-  dispatch::Timings timings{400e9, {52e12, 37e9}, {{"dgemm"}}};
+  dispatch::Timings timings{{52e12, 55e9}, 37e9, 400e9, 16, {{"dgemm"}}, true};
   for (const auto& [n, cpu, device] : {std::array{120.0, 0.04, 0.11}, {240.0, 0.16, 0.14}, {480.0, 0.9, 0.3}}) {
     timings.routines[0].samples.push_back({{n, 2 * n * n * n, 24 * n * n}, cpu / 1e3, device / 1e3});
   }

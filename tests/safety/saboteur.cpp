@@ -1,9 +1,14 @@
 // A driver that misbehaves as $SABOTAGE says. It is preloaded, so unlike tests/faults/interposer.cpp it also reaches
 // hoist-helper. With $SABOTAGE_TRACE it appends "helper|application step" to that file for each step of starting.
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+#include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -34,7 +39,8 @@ void terminate() {
 void reach(const std::string& step) {
   if (const char* path = std::getenv("SABOTAGE_TRACE")) {
     if (std::FILE* trace = std::fopen(path, "ae")) {
-      std::fprintf(trace, "%s %s\n", process().c_str(), step.c_str());
+      std::fprintf(trace, "%s %s%s\n", process().c_str(), step.c_str(),
+                   sched_getscheduler(0) == SCHED_IDLE ? " idle" : "");
       std::fclose(trace);
     }
   }
@@ -77,6 +83,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info property, size_t room
   if (property == CL_DEVICE_EXTENSIONS && asked("no-double")) return answer("", value, size);
   if (property == CL_DEVICE_SINGLE_FP_CONFIG && asked("no-subnormals")) return answer(flushing, value, size);
   if (property == CL_DEVICE_MAX_WORK_GROUP_SIZE && asked("small-groups")) return answer(size_t{32}, value, size);
+  if (property == CL_DEVICE_TYPE && asked("claims-gpu")) return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, value, size);
   if (property == CL_DRIVER_VERSION && asked("new-driver")) return answer("99", value, size);
   if (asked("claims-tensor-cores")) {
     if (property == CL_DEVICE_EXTENSIONS) return answer("cl_khr_fp64 cl_nv_device_attribute_query", value, size);
@@ -135,6 +142,23 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
   }
   std::memset(to, 0, size);
   return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+}
+
+// On a quiet host the idle time of every core keeps pace with the clock, and on a busy one it runs backwards, which
+// outweighs the time that the helper has had itself.
+int open(const char* path, int flags, ...) {
+  std::va_list more;
+  va_start(more, flags);
+  const mode_t mode = va_arg(more, mode_t);
+  va_end(more);
+  if (std::strcmp(path, "/proc/stat") != 0 || !(asked("quiet-host") || asked("busy-host")))
+    return REAL(open)(path, flags, mode);
+  const int file = memfd_create("stat", MFD_CLOEXEC);
+  tms unused{};
+  for (int core = 0; core < CPU_SETSIZE; ++core)
+    dprintf(file, "cpu%d 0 0 0 %ld 0 0 0 0\n", core, (asked("quiet-host") ? 1 : -2) * times(&unused));
+  lseek(file, 0, SEEK_SET);
+  return file;
 }
 
 // Hoist's files take their places by this call.
