@@ -38,8 +38,8 @@ void Supervisor::prepare_others(const Store& store) {
   std::erase_if(others, [&](TypedFamily family) {
     return family.id == FamilyId::vector || !store.device().supports(family.precision) || store.self_test(family);
   });
-  std::ranges::stable_partition(others,
-                                [&](TypedFamily family) { return family.precision == request_.family.precision; });
+  std::stable_partition(others.begin(), others.end(),
+                        [&](TypedFamily family) { return family.precision == request_.family.precision; });
   const cache::Lock only_one(store.prefix() + "others");
   if (others.empty() || !only_one.is_held() || !measure_second_start(store)) return;
   for (const TypedFamily family : others) {
