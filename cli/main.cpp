@@ -187,7 +187,8 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App& command = *app.add_subcommand("run", "Run a program on Hoist");
   command.add_flag("--summary", options.summary, "End with a table of where the time went, and advice");
   command.add_flag("--json", options.json, "End with that summary as JSON, on standard error");
-  add_setting(command, "--log", "HOIST_LOG", "MODE", "calls, for a line for each call, or summary, or both with a comma");
+  add_setting(command, "--log", "HOIST_LOG", "MODE",
+              "calls, for a line for each call, or summary, or both with a comma");
   add_setting(command, "--log-file", "HOIST_LOG_FILE", "FILE",
               "Where the log goes; %p is the process id. Implies --log calls");
   add_setting(command, "--threshold", "HOIST_THRESHOLD", "N",

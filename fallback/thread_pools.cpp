@@ -49,11 +49,12 @@ ThreadPools::Spinners ThreadPools::lock_and_update() {
   return none;
 }
 
-// MKL loads its OpenMP runtime into the global scope, where the program's own is too.
+// An OpenMP runtime in the global scope, such as the program's or MKL's, takes the place of the library's own.
 ThreadPools::Pool* ThreadPools::pool_of(const Library& callee) {
   if (!openmp_pools_.contains(&callee)) {
-    void* own = Handle(callee.file().c_str()).find(openmp_fork_join);
-    openmp_pools_[&callee] = pool_at(own != nullptr ? own : find_next(openmp_fork_join), nullptr);
+    void* global = find_next(openmp_fork_join);
+    openmp_pools_[&callee] =
+        pool_at(global != nullptr ? global : Handle(callee.file().c_str()).find(openmp_fork_join), nullptr);
   }
   Pool* openblas = openblas_pools_[&callee];
   return openblas != nullptr ? openblas : callee.threads() > 1 ? openmp_pools_[&callee] : nullptr;

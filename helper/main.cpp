@@ -1,6 +1,8 @@
 // hoist-helper: the library or the command starts it with a request, and it puts its findings into the store.
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -20,6 +22,12 @@ int main(int count, char** words) try {
     return 2;
   }
   close(HelperMailbox::descriptor);
+  if (request->task == dispatch::Request::Task::hold_files) {
+    constexpr int longest_exit_ms = 10'000;
+    pollfd client{static_cast<int>(syscall(SYS_pidfd_open, request->client, 0)), POLLIN};
+    if (client.fd >= 0) poll(&client, 1, longest_exit_ms);
+    return 0;
+  }
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const rlimit no_core{};

@@ -17,7 +17,7 @@ using Kernels = std::function<void(gpu::Stream&, const DeviceView& a, const Devi
 double least_of(const std::function<double()>& run) {
   double best = INFINITY;
   double spent = 0;
-  for (int runs = 0; runs < 1 || (runs < 3 && spent < 0.01) || (runs < 6 && spent < 0.002); ++runs) {
+  for (int runs = 0; runs < 1 || (runs < 2 && spent < 0.008) || (runs < 5 && spent < 0.003); ++runs) {
     const double seconds = run();
     best = std::min(best, seconds);
     spent += seconds;

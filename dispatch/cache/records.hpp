@@ -23,6 +23,7 @@ struct Request {
     measure,       // store the timings of `families`
     upgrade,       // try again the kernels that the family had to pass over
     list_devices,  // afresh
+    hold_files,    // keep those that it was given open until the client has ended
     try_tuning     // test and measure GEMM, gemv and symv with `tuning`, and store only binaries
   };
 

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -25,13 +26,18 @@ namespace {
 
 class Launch {
  public:
-  Launch(std::vector<std::string>& words, std::vector<std::string>& variables)
+  Launch(std::vector<std::string>& words, std::vector<std::string>& variables, std::vector<int> kept)
       : words_(pointers_to(words)), variables_(pointers_to(variables)) {
     posix_spawn_file_actions_init(&files_);
     for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       posix_spawn_file_actions_addopen(&files_, standard, "/dev/null", O_RDWR, 0);
     }
-    posix_spawn_file_actions_addclosefrom_np(&files_, HelperMailbox::descriptor + 1);
+    int next = HelperMailbox::descriptor + 1;
+    std::ranges::sort(kept);  // so that none is overwritten before its turn
+    for (const int file : kept) {
+      if (file >= next) posix_spawn_file_actions_adddup2(&files_, file, next++);
+    }
+    posix_spawn_file_actions_addclosefrom_np(&files_, next);
     sigset_t signals;
     posix_spawnattr_init(&attributes_);
     sigemptyset(&signals);
@@ -104,14 +110,15 @@ std::string without_preloaded_hoist(const std::string& entry) {
 
 }  // namespace
 
-HelperProcess::HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables)
+HelperProcess::HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables,
+                             std::vector<int> files)
     : path_(folder + "/hoist/hoist-helper") {
   // The helper times the CPU library, so Hoist must stay out of that library's calls, even as its provider.
   std::erase_if(variables, [](const std::string& entry) { return entry.starts_with("HOIST_"); });
   variables.emplace_back("HOIST_DEVICE=none");
   for (std::string& entry : variables) entry = without_preloaded_hoist(entry);
   std::vector<std::string> words{path_, encode(request)};
-  Launch launch(words, variables);
+  Launch launch(words, variables, std::move(files));
   error_ = launch.start();
   process_ = launch.helper;
   if (launch.mailbox != nullptr)

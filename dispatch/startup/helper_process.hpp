@@ -1,5 +1,5 @@
 // hoist-helper, which compiles, tests and measures where a crash or a hang does no harm. It is no child of the
-// application, holds none of its files, and carries on if the application ends.
+// application, holds none of its own files, and carries on if the application ends.
 #pragma once
 
 #include <atomic>
@@ -23,8 +23,10 @@ struct HelperMailbox {
 
 class HelperProcess {
  public:
-  // `folder` is that of libhoist.so.
-  HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables);
+  // `folder` is that of libhoist.so. Of our descriptors, the helper gets only `files`, which must lie above the
+  // mailbox's.
+  HelperProcess(const std::string& folder, const Request& request, std::vector<std::string> variables,
+                std::vector<int> files = {});
 
   // It may go on working after its answer.
   bool has_ended() const;

@@ -14,13 +14,16 @@ class StartLedger {
 
   // For a call that the device would win by `gain` seconds.
   Verdict enter(double gain, double cpu_seconds, double start_seconds) {
-    // A start in the background still costs the program about this share of its time, when the driver stops at exit.
+    // Even in the background, a start costs about this share of its time: it takes a core from the CPU library's
+    // threads.
     constexpr double visible_share = 0.6;
+    // Programs do other work between large calls, and the start goes on meanwhile. One that does not will wait.
+    constexpr double time_per_call_time = 3;
     const std::lock_guard lock(mutex_);
     has_begun_ |= forgone_ >= visible_share * start_seconds || forgone_ + gain >= start_seconds;
     if (has_begun_ && head_start_ + gain >= start_seconds) return Verdict::worth_a_wait;
     forgone_ += gain;
-    if (has_begun_) head_start_ += cpu_seconds;
+    if (has_begun_) head_start_ += time_per_call_time * cpu_seconds;
     return has_begun_ ? Verdict::begin_in_background : Verdict::too_early;
   }
 
@@ -34,7 +37,7 @@ class StartLedger {
   std::mutex mutex_;
   double forgone_ = 0;
   bool has_begun_ = false;
-  double head_start_ = 0;  // the least time for which the start has been going on
+  double head_start_ = 0;  // the likely time for which the start has been going on
 };
 
 }  // namespace hoist::dispatch

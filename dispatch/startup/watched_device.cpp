@@ -5,6 +5,7 @@
 
 #include "base/warning.hpp"
 #include "dispatch/log/log.hpp"
+#include "dispatch/startup/driver_exit.hpp"
 #include "dispatch/startup/process.hpp"
 #include "gpu/jobs/blas_jobs.hpp"
 
@@ -143,6 +144,7 @@ void WatchedDevice::perform(std::function<void()> task, bool starting, double se
   try {
     if (!thread_) {
       begun_ = true;
+      leave_driver_files_to_helper();
       precede_drivers_exit_handlers();
       const auto release_memory = [this] {
         const DriverInUse in_use;

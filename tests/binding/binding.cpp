@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <thread>
 
+#include "dispatch/cache/records.hpp"
+#include "dispatch/json.hpp"
 #include "tests/binding/plug_in.hpp"
 #include "tests/faults/interposer.hpp"
 #include "tests/safety/rig.hpp"
@@ -115,27 +117,32 @@ TEST(the_callers_library_finishes_what_the_device_leaves) {
 CHILD(multiplies_until_measured) {
   for (const auto& [name, threads] : {std::pair{"narrow", 3}, {"wide", 5}}) {
     const PlugIn plug_in(name, "now");
+    CHECK(plug_in.call("pretend_to_factor", 5000) == -threads, "its BLAS was not called");
     await("it was timed", [&, pattern = text("d-product-%d-threads-", threads)] {
-      plug_in.call("multiply", 1200, 1200);
       return shell(R"(ls "$1" | grep -c "$2")", {arguments[0], pattern}).status == 0;
     });
   }
 }
 
-CHILD(multiplies_once) {
-  for (const std::string& name : arguments) CHECK(PlugIn(name, "now").call("multiply", 1000, 1000) == 1, "it is wrong");
+TEST(each_library_is_timed_with_its_own_threads) {
+  const Rig rig(Rig::warm);
+  const Words settings = joined(preloaded(), {"LD_PRELOAD=libsaboteur.so:libhoist.so", "SABOTAGE=quiet-host"});
+  expect_success(run_child("multiplies_until_measured", {rig.cache()}, rig.environment(settings)));
+  for (const char* part : {"d-product-3-threads-", "d-product-5-threads-"}) {
+    const auto timings =
+        dispatch::decode<dispatch::Timings>(split_lines(read_file(rig.files(part).at(0))).at(0)).value();
+    CHECK(timings.is_measured && timings.cpu_flops < timings.speeds.core_flops / 2, "a faster library was timed");
+  }
 }
 
-// Even PoCL beats these libraries, which it would not do to OpenBLAS.
-TEST(calls_are_judged_against_the_speed_and_threads_of_the_callers_library) {
-  const Rig rig(Rig::warm);
-  const Words settings =
-      rig.environment(joined(preloaded(), {"LD_PRELOAD=libsaboteur.so:libhoist.so", "SABOTAGE=quiet-host"}));
-  expect_success(run_child("multiplies_until_measured", {rig.cache()}, settings));
-  // The last is too slow to need timing.
-  const Words names{"narrow", "wide", "reference"};
-  expect_reasons(expect_success(run_child("multiplies_once", names, joined(settings, {"HOIST_START=early"}))),
-                 "large large large");
+CHILD(multiplies_on_the_reference_blas) {
+  CHECK(PlugIn("reference", "now").call("multiply", 1000, 1000) == 1, "it is wrong");
+}
+
+// Even PoCL beats it, which it would not do to OpenBLAS.
+TEST(an_unoptimised_library_is_known_without_timings) {
+  const Words settings = Rig(Rig::warm).environment(preloaded({"HOIST_START=early"}));
+  expect_reasons(expect_success(run_child("multiplies_on_the_reference_blas", {}, settings)), "large");
 }
 
 int count_cores(pid_t thread) {

@@ -46,6 +46,16 @@ int multiply(int rows, int depth) {
 
 long products_on_own_blas() { return products_done(); }
 
+// A large call that takes the stand-in no time. It returns `info`.
+int pretend_to_factor(int size) {
+  const Integer n = size;
+  std::vector<double> a(n * n);
+  std::vector<Integer> pivots(n);
+  Integer info = 0;
+  dgetrf_(&n, &n, a.data(), &n, pivots.data(), &info);
+  return static_cast<int>(info);
+}
+
 // Every step takes its pivot from the next row.
 int factor() {
   const Integer n = 40;

@@ -174,7 +174,7 @@ TEST(the_first_run_leaves_the_programs_descriptors_alone) {
   const Rig rig;
   expect_reasons(
       expect_success(run_child("closes_its_descriptors", {rig.cache()}, rig.environment({"OPENBLAS_NUM_THREADS=1"}))),
-      "starting starting");
+      "starting slower");
 }
 
 TEST(doctor_loads_drivers_only_in_the_helper) {

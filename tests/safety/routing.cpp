@@ -29,11 +29,10 @@ TEST(a_program_with_little_to_gain_never_touches_opencl) {
 TEST(calls_move_over_at_the_same_point_however_long_the_start_takes) {
   const Rig rig(Rig::warm);
   rig.pretend("dgemm", 1000, 0.5);
-  // The start begins with the fourth large call, and is taken to be over with the seventh.
-  const Words calls = joined(Words(6, large_call), {"dgemm:20", large_call, "dgemm:300"});
+  // The start begins with the fourth large call, and is taken to be over with the fifth.
+  const Words calls = joined(Words(4, large_call), {"dgemm:20", "dgemm:420", "dgemm:300"});
   for (const char* sabotage : {"SABOTAGE=", "SABOTAGE=listing-dawdles loading-dawdles"}) {
-    expect_reasons(rig.run(calls, {sabotage}),
-                   "starting starting starting starting starting starting small large large");
+    expect_reasons(rig.run(calls, {sabotage}), "starting starting starting starting small large large");
   }
   expect_reasons(rig.run({"dgemm:660"}), "large");  // one long call qualifies at once
   CHECK(!contains(rig.trace(), "helper"), "the measurements were taken again");

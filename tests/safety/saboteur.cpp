@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <string>
 
 #include "tests/support/interposing.hpp"
@@ -59,6 +60,14 @@ void suspend_once() {
   if (is_first) std::fprintf(file, "%d\n", getpgrp());
   std::fclose(file);
   if (is_first) kill(0, SIGSTOP);
+}
+
+__attribute__((constructor)) void look_for_driver_file() {
+  const char* file = std::getenv("DRIVER_FILE");
+  for (int held = 0; file != nullptr && process() == "helper" && held < 64; ++held) {
+    std::error_code closed;
+    if (std::filesystem::equivalent("/proc/self/fd/" + std::to_string(held), file, closed)) reach("holding");
+  }
 }
 
 template <class Value>
@@ -159,6 +168,15 @@ int open(const char* path, int flags, ...) {
     dprintf(file, "cpu%d 0 0 0 %ld 0 0 0 0\n", core, (asked("quiet-host") ? 1 : -2) * times(&unused));
   lseek(file, 0, SEEK_SET);
   return file;
+}
+
+// $DRIVER_FILE passes for a device file of NVIDIA's.
+ssize_t readlink(const char* link, char* path, size_t room) noexcept {
+  const ssize_t length = REAL(readlink)(link, path, room);
+  const char* file = std::getenv("DRIVER_FILE");
+  const bool is_drivers =
+      file != nullptr && length > 0 && std::strncmp(path, file, length) == 0 && std::strlen(file) == size_t(length);
+  return is_drivers ? std::snprintf(path, room, "/dev/nvidia0") : length;
 }
 
 // Hoist's files take their places by this call.

@@ -1,6 +1,7 @@
 // Hoist in a process that forks, exits, handles signals, traps and has threads.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -207,7 +208,7 @@ TEST(what_the_application_changes_during_the_start_stays) {
 CHILD(has_a_pipe) {
   std::array<int, 2> ends{};
   CHECK(pipe(ends.data()) == 0, "no pipe");
-  call_and_check("dgemm:1300");
+  call_and_check("dgemm:1400");
   while (access(arguments[0].c_str(), F_OK) != 0) usleep(1000);
   close(ends[1]);
   fcntl(ends[0], F_SETFL, O_NONBLOCK);
@@ -220,6 +221,22 @@ TEST(the_helper_holds_no_pipe_and_no_exit_up) {
   const Words settings = Rig().environment({"OPENBLAS_NUM_THREADS=1", "SABOTAGE=listing-hangs full-disk",
                                             "HOIST_START_TIMEOUT=10", "SABOTAGE_TRACE=" + trace});
   expect_reasons(expect_success(run_child("has_a_pipe", {trace}, settings)), "starting");
+}
+
+// The saboteur passes this file off as the driver's. Its lock lasts until it is last closed.
+CHILD(opens_a_driver_file) {
+  CHECK(flock(open(arguments[0].c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX) == 0, "no lock");
+  call_and_check("dgemm:30");
+}
+
+TEST(the_drivers_files_are_closed_by_the_helper_after_the_process_has_ended) {
+  const Rig rig(Rig::warm);
+  const std::string file = scratch_folder() + "/nvidia0";
+  write_file(file, "");
+  const Words settings = rig.environment({"HOIST_THRESHOLD=0", "DRIVER_FILE=" + file});
+  expect_reasons(expect_success(run_child("opens_a_driver_file", {file}, settings)), "large");
+  await("the helper had the file", [&] { return contains(rig.trace(), "helper holding"); });
+  await("it was closed", [&] { return run({{"flock", "--nonblock", file, "true"}}).status == 0; });
 }
 
 CHILD(many_threads) {
