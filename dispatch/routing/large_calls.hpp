@@ -11,7 +11,7 @@ void end_large_call(Call& call);
 int count_large_calls();
 
 // Has the CPU library do a counted call with one thread fewer, if it would fill all `cores` and hardly misses one.
-// Hoist's helper gets only idle cores, and would get none in a program that makes such calls without a pause.
+// Otherwise the helper would get no core at all, and a start would hold up one thread, for which all others wait.
 void spare_a_core(const Call& call, Index cores);
 // The library's threads, with one that is being spared.
 int usual_threads(const fallback::Library& cpu);

@@ -3,6 +3,8 @@
 // with the same measurements every run takes the same routes.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <mutex>
 
 namespace hoist::dispatch {
@@ -20,7 +22,7 @@ class StartLedger {
     // Programs do other work between large calls, and the start goes on meanwhile. One that does not will wait.
     constexpr double time_per_call_time = 3;
     const std::lock_guard lock(mutex_);
-    has_begun_ |= forgone_ >= visible_share * start_seconds || forgone_ + gain >= start_seconds;
+    if (forgone_ >= visible_share * start_seconds || forgone_ + gain >= start_seconds) has_begun_ = true;
     if (has_begun_ && head_start_ + gain >= start_seconds) return Verdict::worth_a_wait;
     forgone_ += gain;
     if (has_begun_) head_start_ += time_per_call_time * cpu_seconds;
@@ -33,10 +35,12 @@ class StartLedger {
     forgone_ += gain;
   }
 
+  bool has_begun() const { return has_begun_; }
+
  private:
   std::mutex mutex_;
   double forgone_ = 0;
-  bool has_begun_ = false;
+  std::atomic<bool> has_begun_ = false;
   double head_start_ = 0;  // the likely time for which the start has been going on
 };
 

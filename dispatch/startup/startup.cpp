@@ -151,10 +151,13 @@ void Startup::refine_if_worthwhile(const Call& call) {
   [[maybe_unused]] const HelperProcess left_to_itself(fallback::own_folder(), request, environment_);
 }
 
-// A short program has too little to gain from that.
+// A short program has too little to gain from the helper's work. Whether the device is starting is judged by the
+// ledger, since the number of threads can change a result's last digits.
 bool Startup::wants_a_core(const Call& call) const {
   constexpr double earlier_seconds = 1.5;
-  return (is_examining_ || fresh_loads_ > 0) && promising_seconds_ - call.cpu_estimate >= earlier_seconds;
+  const bool is_preparing = is_examining_ || fresh_loads_ > 0;
+  return (is_preparing && promising_seconds_ - call.cpu_estimate >= earlier_seconds) ||
+         (ledger_.has_begun() && !has_moved_over_);
 }
 
 void Startup::load_binaries(Stage& stage, const SelfTestResult& self_test, std::vector<std::string> binaries) {
