@@ -135,19 +135,24 @@ void ThreadPools::Spinners::borrow(std::size_t first, const std::function<void()
   auto& [pool, handle, fork_join, workers, release] = pools_[first];
   const pid_t master = gettid();
   std::atomic<std::size_t> arrived = 0;
+  std::atomic<std::size_t> returned = 0;
   auto each = [&, &ids = workers] {
     const pid_t self = gettid();
     if (self == master) return borrow(first + 1, body, guest);
     if (const std::size_t place = arrived++; place < ids.size()) ids[place] = self;
     guest();
+    ++returned;
   };
-  void (*enter)(void*) = [](void* closure) { (*static_cast<decltype(each)*>(closure))(); };
+  // Through atomic variables there and back, since ThreadSanitizer cannot see the library's own synchronisation.
+  std::atomic<decltype(each)*> shared;
+  shared = &each;
+  void (*enter)(void*) = [](void* closure) { (*static_cast<decltype(shared)*>(closure)->load())(); };
   if (pool->openblas != nullptr) {
-    call(fork_join, static_cast<int>(workers.size()), enter, static_cast<void*>(&each), 0);
+    call(fork_join, static_cast<int>(workers.size()), enter, static_cast<void*>(&shared), 0);
   } else {
-    call(fork_join, enter, static_cast<void*>(&each), 0, 0);
+    call(fork_join, enter, static_cast<void*>(&shared), 0, 0);
   }
-  workers.resize(std::min(arrived.load(), workers.size()));
+  workers.resize(std::min(returned.load(), workers.size()));
 
   // The running threads were not OpenMP's. The pool that this has made must go, or a forked child would wait for it.
   const auto is_old = [&](pid_t worker) { return std::ranges::count(*threads_, worker) > 0; };

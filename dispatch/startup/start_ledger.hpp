@@ -16,8 +16,7 @@ class StartLedger {
 
   // For a call that the device would win by `gain` seconds.
   Verdict enter(double gain, double cpu_seconds, double start_seconds) {
-    // Even in the background, a start costs about this share of its time: it takes a core from the CPU library's
-    // threads.
+    // Even in the background, a start costs the program about this share of its time.
     constexpr double visible_share = 0.6;
     // Programs do other work between large calls, and the start goes on meanwhile. One that does not will wait.
     constexpr double time_per_call_time = 3;

@@ -106,8 +106,9 @@ void Startup::finish_examination() {
 // A helper that does no work, as when it is suspended, is soon given up. Whoever is eager also waits out a busy
 // machine.
 bool Startup::await_examination(const Call& call) {
-  const bool is_bounded = !is_eager_ && !settings().threshold;
-  return examination_->helper.wait(is_eager_ ? 5 : 0.5, is_eager_, is_bounded ? call.cpu_estimate : INFINITY);
+  double limit = call.cpu_estimate >= compiling_seconds ? call.cpu_estimate : 0;
+  if (is_eager_ || settings().threshold) limit = INFINITY;
+  return examination_->helper.wait(is_eager_ ? 5 : 0.5, is_eager_, limit);
 }
 
 // One helper is asked at a time.
@@ -199,7 +200,7 @@ Reason Startup::load(Stage& stage, const Call& call) {
   if (!binaries) {  // some have been removed or damaged
     const std::lock_guard lock(examining_);
     if (!examination_) begin_examination(stage, is_eager_);
-    if (!examination_->helper.has_ended() && !await_examination(call)) return Reason::starting;
+    if (!await_examination(call)) return Reason::starting;
     const bool was_ours = &examination_->stage == &stage;
     const Failure failure = examination_->helper.answer().failure;
     finish_examination();
