@@ -27,7 +27,7 @@ double least_of(const std::function<double()>& run) {
 
 // As many chains of multiplications with their additions as keep the widest vector units nearly as busy as a good GEMM
 // does, and fit the registers of narrower ones. Returns the operations in double precision.
-__attribute__((target_clones("avx512f", "fma", "default"))) double saturate_core() {
+[[gnu::always_inline]] inline double run_chains() {
   using Vector = double __attribute__((vector_size(64)));
   constexpr int steps = 100'000;
   static volatile double seed = 0.125;
@@ -44,6 +44,15 @@ __attribute__((target_clones("avx512f", "fma", "default"))) double saturate_core
   }
   [[maybe_unused]] volatile const double kept = sum;
   return 2.0 * steps * sizeof chains / sizeof(double);
+}
+
+[[gnu::target("avx512f")]] double run_avx512_chains() { return run_chains(); }
+[[gnu::target("fma")]] double run_fma_chains() { return run_chains(); }
+
+double saturate_core() {
+  return __builtin_cpu_supports("avx512f") ? run_avx512_chains()
+         : __builtin_cpu_supports("fma")   ? run_fma_chains()
+                                           : run_chains();
 }
 
 // The best speed over square cases of growing size n, whose work is n to this power. They end when the time is long
