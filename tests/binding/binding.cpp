@@ -6,8 +6,6 @@
 #include <filesystem>
 #include <thread>
 
-#include "dispatch/cache/records.hpp"
-#include "dispatch/json.hpp"
 #include "tests/binding/plug_in.hpp"
 #include "tests/faults/interposer.hpp"
 #include "tests/safety/rig.hpp"
@@ -111,27 +109,6 @@ TEST(the_callers_library_finishes_what_the_device_leaves) {
   for (const char* name : {"narrow", "wide"}) {
     const Outcome outcome = expect_success(run_child("loses_the_device_in_mid_download", {name}, preloaded(forced())));
     expect_route(logged_calls(outcome.err).back(), "mixed");
-  }
-}
-
-CHILD(multiplies_until_measured) {
-  for (const auto& [name, threads] : {std::pair{"narrow", 3}, {"wide", 5}}) {
-    const PlugIn plug_in(name, "now");
-    CHECK(plug_in.call("pretend_to_factor", 5000) == -threads, "its BLAS was not called");
-    await("it was timed", [&, pattern = text("d-product-%d-threads-", threads)] {
-      return shell(R"(ls "$1" | grep -c "$2")", {arguments[0], pattern}).status == 0;
-    });
-  }
-}
-
-TEST(each_library_is_timed_with_its_own_threads) {
-  const Rig rig(Rig::warm);
-  const Words settings = joined(preloaded(), {"LD_PRELOAD=libsaboteur.so:libhoist.so", "SABOTAGE=quiet-host"});
-  expect_success(run_child("multiplies_until_measured", {rig.cache()}, rig.environment(settings)));
-  for (const char* part : {"d-product-3-threads-", "d-product-5-threads-"}) {
-    const auto timings =
-        dispatch::decode<dispatch::Timings>(split_lines(read_file(rig.files(part).at(0))).at(0)).value();
-    CHECK(timings.is_measured && timings.cpu_flops < timings.speeds.core_flops / 2, "a faster library was timed");
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include "dispatch/cache/records.hpp"
 #include "dispatch/json.hpp"
-#include "tests/cli/command.hpp"
+#include "tests/binding/plug_in.hpp"
 #include "tests/safety/rig.hpp"
 #include "tests/support/call.hpp"
 
@@ -90,6 +90,27 @@ TEST(calls_are_judged_at_once_and_timed_when_the_machine_is_quiet) {
   const Words settings{"SABOTAGE=quiet-host", one_thread};
   expect_reasons(rig.run({large_call, large_call, large_call, "dgemm:200"}, settings), "slower slower slower small");
   await("the products were timed", [&] { return has_measured_timings(rig); });
+}
+
+CHILD(calls_until_timed) {
+  for (const auto& [name, threads] : {std::pair{"narrow", 3}, {"wide", 5}}) {
+    const PlugIn plug_in(name, "now");
+    CHECK(plug_in.call("pretend_to_factor", 5000) == -threads, "its BLAS was not called");
+    await("it was timed", [&, pattern = text("d-product-%d-threads-", threads)] {
+      return shell(R"(ls "$1" | grep -c "$2")", {arguments[0], pattern}).status == 0;
+    });
+  }
+}
+
+TEST(each_library_is_timed_with_its_own_threads) {
+  const Rig rig(Rig::warm);
+  const Words settings = joined(preloaded(), {"LD_PRELOAD=libsaboteur.so:libhoist.so", "SABOTAGE=quiet-host"});
+  expect_success(run_child("calls_until_timed", {rig.cache()}, rig.environment(settings)));
+  for (const char* part : {"d-product-3-threads-", "d-product-5-threads-"}) {
+    const auto timings =
+        dispatch::decode<dispatch::Timings>(split_lines(read_file(rig.files(part).at(0))).at(0)).value();
+    CHECK(timings.is_measured && timings.cpu_flops < timings.speeds.core_flops / 2, "a faster library was timed");
+  }
 }
 
 TEST(timings_from_a_busy_machine_do_not_count) {
