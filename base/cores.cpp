@@ -54,6 +54,12 @@ void leave_openmp_place() {
   if (const auto& cores = openmp_cores()) sched_setaffinity(0, sizeof *cores, &*cores);
 }
 
+cpu_set_t allowed_cores() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return allowed;
+}
+
 StayOnCore::StayOnCore() {
   cpu_set_t here{};
   CPU_SET(sched_getcpu(), &here);

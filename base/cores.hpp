@@ -14,11 +14,14 @@ namespace hoist {
 // has a list of places of its own.
 const std::optional<cpu_set_t>& openmp_cores();
 
+// Lets the calling thread run on all of those.
+void leave_openmp_place();
+
 // OMP_NUM_THREADS, for the outermost level.
 std::optional<Index> openmp_threads();
 
-// Lets the calling thread run on all of those.
-void leave_openmp_place();
+// Those on which the calling thread may run now.
+cpu_set_t allowed_cores();
 
 // While it lives, the calling thread stays on the core that it is on. On a busy machine the kernel would wake it on any
 // core at hand, and leave it to share that for milliseconds.

@@ -1,6 +1,6 @@
-// The exported names, the entry points of the routines that have a device form, and the meters. Each puts its number in %r10 and
-// jumps to code that saves a Frame (frame.hpp) and asks C++ where to go on. The arguments, the stack and the return
-// address reach that place as the caller left them. x86-64 System V.
+// The exported names, the entry points of the routines that have a device form, and the meters. Each puts its number in
+// %r10 and jumps to code that saves a Frame (frame.hpp) and asks C++ where to go on. The arguments, the stack and the
+// return address reach that place as the caller left them. x86-64 System V.
 
 #include "fortran_abi/limits.h"
 

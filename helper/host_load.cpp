@@ -1,22 +1,16 @@
 #include "helper/host_load.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 
+#include "base/cores.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace hoist::helper {
 namespace {
-
-cpu_set_t allowed_cores() {
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  return allowed;
-}
 
 // Since the machine was started. Time that a hypervisor took is no work of this machine's.
 double idle_seconds() {

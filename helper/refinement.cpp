@@ -49,7 +49,7 @@ void Supervisor::prepare_others(const Store& store) {
 
 bool Supervisor::lacks_timings(const Store& store, TypedFamily family) const {
   const auto self_test = store.self_test(family);
-  return self_test && !self_test->failure && store.lacks_timings(family, request_.cpu);
+  return self_test && !self_test->failure && store.lacks_timings(family, store.timings(family, request_.cpu));
 }
 
 // Unasked, it runs beside no work at all, since that might be using the device.

@@ -1,19 +1,18 @@
 #include "trials/parallel.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <thread>
 #include <vector>
+
+#include "base/cores.hpp"
 
 namespace hoist::trials {
 
 void parallel_for(Index count, Index cost, const std::function<void(Index, Index)>& body) {
   constexpr Index entries_per_thread = 1 << 18;
   constexpr Index pieces_per_thread = 4;  // Triangles make pieces unequal.
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
+  const cpu_set_t cores = allowed_cores();
   const Index threads = std::min({count * cost / entries_per_thread, count, Index{CPU_COUNT(&cores)}});
   if (threads <= 1) return body(0, count);
 

@@ -179,8 +179,7 @@ void Store::store(TypedFamily family, const Cpu& cpu, const Timings& timings) co
   cache::write(timings_name(family, cpu), encode(timings));
 }
 
-bool Store::lacks_timings(TypedFamily family, const Cpu& cpu) const {
-  const auto stored = timings(family, cpu);
+bool Store::lacks_timings(TypedFamily family, const std::optional<Timings>& stored) const {
   return family.id != FamilyId::vector && (!stored || (!stored->is_measured && stored->failure.is_due(request_)));
 }
 

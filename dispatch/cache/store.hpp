@@ -44,8 +44,8 @@ class Store {
   // dispatch/routing/cost_model.hpp turns these into thresholds.
   std::optional<Timings> timings(TypedFamily family, const Cpu& cpu) const;
   void store(TypedFamily family, const Cpu& cpu, const Timings& timings) const;
-  // Whether they are due to be measured.
-  bool lacks_timings(TypedFamily family, const Cpu& cpu) const;
+  // Whether they are due to be measured, given what timings() has found.
+  bool lacks_timings(TypedFamily family, const std::optional<Timings>& stored) const;
 
   // The winner of `hoist tune`, which is tried before the defaults. Storing one has its precision examined afresh.
   // Throws std::invalid_argument for values that gpu::misfit() refuses.

@@ -107,7 +107,7 @@ bool OuterCall::encloses(const void* frame) {
 
 void OuterCall::begin(TallyRow* row, const Sizes& sizes) {
   open_call.close();
-  open_call = {this, row_ = row, lifetime.seconds()};
+  open_call = {this, row, lifetime.seconds()};
   mark_.set();
   if (row == nullptr) return;
   sizes_ = sizes;
@@ -119,10 +119,11 @@ void OuterCall::begin(TallyRow* row, const Sizes& sizes) {
 
 void OuterCall::end() {
   const double seconds = std::max(lifetime.seconds() - open_call.since - elsewhere_, 0.0);
-  const bool is_open = open_call.call == this;
   mark_.clear();
-  if (is_open) open_call.close();
-  if (is_open && row_ != nullptr) row_->add(on_device_, reason_, sizes_, seconds);
+  if (open_call.call != this) return;
+  TallyRow* row = open_call.row;
+  open_call.close();
+  if (row != nullptr) row->add(on_device_, reason_, sizes_, seconds);
 }
 
 void OuterCall::note(const Call& call, bool is_outer, const Sizes& sizes, double seconds) {
@@ -130,8 +131,8 @@ void OuterCall::note(const Call& call, bool is_outer, const Sizes& sizes, double
   OuterCall& outer = *open_call.call;
   const Reason reason = call.reason;
   if (reason != Reason::none && reason != Reason::small && reason != Reason::trivial &&
-      (is_outer || outer.row_->usual_reason == Reason::no_gpu_form)) {
-    ++outer.row_->totals.large_on_cpu.at(static_cast<std::size_t>(reason));
+      (is_outer || open_call.row->usual_reason == Reason::no_gpu_form)) {
+    ++open_call.row->totals.large_on_cpu.at(static_cast<std::size_t>(reason));
   }
   start_seconds += call.start_seconds;
   outer.elsewhere_ += call.start_seconds;

@@ -31,7 +31,6 @@ class OuterCall {
 
  private:
   FrameMark mark_;
-  TallyRow* row_ = nullptr;
   Sizes sizes_{};
   Reason reason_ = Reason::none;
   bool on_device_ = false;

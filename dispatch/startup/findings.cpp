@@ -55,11 +55,11 @@ Findings with_device(const Store& store, const Request& request) {
   Speeds speeds = base ? base->speeds : self_test->speeds;
   speeds.start_seconds = std::min(speeds.start_seconds, store.start_seconds());
   const bool is_judged = !settings().threshold;
-  Findings findings{
-      .self_test = *self_test,
-      .retries_start = bool(hung),
-      .timings = best_timings(is_judged ? store.timings(family, request.cpu) : std::nullopt, speeds, request),
-      .lacks_timings = is_judged && store.lacks_timings(family, request.cpu)};
+  const auto stored = is_judged ? store.timings(family, request.cpu) : std::nullopt;
+  Findings findings{.self_test = *self_test,
+                    .retries_start = bool(hung),
+                    .timings = best_timings(stored, speeds, request),
+                    .lacks_timings = is_judged && store.lacks_timings(family, stored)};
   const Timings& timings = findings.timings;
   findings.self_test.tunings.at(static_cast<std::size_t>(family.precision)).flops_per_byte =
       timings.speeds.gemm_flops / timings.bus_bytes;

@@ -141,15 +141,18 @@ const Findings& Startup::examine_if_worthwhile(const Call& call) {
   return found;
 }
 
+// For work whose answer this process does not need.
+void Startup::leave_to_helper(Request request) const {
+  request.idle = true;
+  [[maybe_unused]] const HelperProcess left_to_itself(fallback::own_folder(), request, environment_);
+}
+
 // The ranks of a machine would all ask for the same.
 void Startup::refine_if_worthwhile(const Call& call) {
   if ((untimed_seconds_ += call.cpu_estimate) < background_seconds || request_.rank > 0) return;
   const std::unique_lock lock(examining_, std::try_to_lock);
   const Request& own = stage_of(call).request;
-  if (!lock || !refined_.insert(own.cpu.build).second) return;
-  Request request = own;
-  request.idle = true;
-  [[maybe_unused]] const HelperProcess left_to_itself(fallback::own_folder(), request, environment_);
+  if (lock && refined_.insert(own.cpu.build).second) leave_to_helper(own);
 }
 
 // A short program has too little to gain from the helper's work. Whether the device is starting is judged by the
@@ -249,8 +252,7 @@ Reason Startup::start_if_worthwhile(const Call& call) {
     Request request = stage.request;
     request.task = Request::Task::upgrade;
     request.family = *found.upgrade;
-    request.idle = true;
-    [[maybe_unused]] const HelperProcess left_to_itself(fallback::own_folder(), request, environment_);
+    leave_to_helper(request);
   }
   if (verdict == begin_in_background || (found.retries_start && !device_->has_started())) {
     load_in_background(stage, true);

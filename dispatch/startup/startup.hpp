@@ -68,6 +68,7 @@ class Startup {
   bool await_examination(const Call& call);
   void begin_examination(Stage& stage, bool awaited);
   void finish_examination();
+  void leave_to_helper(Request request) const;
   bool has_room_to_start(const Findings& found);
   void load_in_background(Stage& stage, bool maps_first);
   Reason load(Stage& stage, const Call& call);
