@@ -42,4 +42,8 @@ std::optional<bool> HostLoad::has_left(int cores, double own_seconds) const {
   return free_seconds >= (std::min(cores, all) - tolerated_cores) * watch_.seconds();
 }
 
+bool HostLoad::has_slack() const {
+  return idle_seconds_ == 0 || 3 * (idle_seconds() - idle_seconds_) >= watch_.seconds();
+}
+
 }  // namespace hoist::helper

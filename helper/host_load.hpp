@@ -14,6 +14,8 @@ class HostLoad {
   // Whether other work has left so many cores free, given the time that our own has had on them. Nothing if the kernel
   // does not tell.
   std::optional<bool> has_left(int cores, double own_seconds = 0) const;
+  // Whether they have been idle for a third of one core's time, or the kernel does not tell.
+  bool has_slack() const;
 
  private:
   Stopwatch watch_;

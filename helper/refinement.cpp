@@ -115,7 +115,9 @@ void Supervisor::go_on() {
     while (lacks_timings(*store, family)) {
       if (!is_quiet && (disturbances++ == most_disturbances || !await_quiet())) return;
       measure(*store, family);
-      is_quiet = !lacks_timings(*store, family);
+      const auto timings = store->timings(family, request_.cpu);
+      is_quiet = timings && (timings->is_measured || timings->failure);
+      if (is_quiet) break;
     }
   }
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 #include "dispatch/json.hpp"
 #include "helper/worker.hpp"
@@ -66,14 +67,38 @@ void serve(Child& parent, const Request& request) {
 
 }  // namespace
 
+// Idle priority is not enough. Threads that yield as they wait, as OpenBLAS's do, hand their core even to such a
+// worker, and then the whole pool waits for a time slice. So on a full machine it runs for one look in two seconds.
+void WorkerProcess::give_way() {
+  constexpr std::chrono::milliseconds look(40);
+  constexpr int most_looks = 50;
+  if (cpu_time() - cpu_time_seen_ < 0.01) return;
+  if (!load_.has_slack()) {
+    child_->set_paused(true);
+    for (int looks = 0; looks == 0 || (looks < most_looks && !load_.has_slack()); ++looks) {
+      meanwhile_();
+      load_ = {};
+      std::this_thread::sleep_for(look);
+    }
+    child_->set_paused(false);
+  }
+  load_ = {};
+  cpu_time_seen_ = cpu_time();
+}
+
 // After any failure the driver is in doubt, so the next task gets a new worker.
 template <class Record>
 Record WorkerProcess::exchange(const Task& task) {
   Record failed;
   child_->send(task);
+  load_ = {};
+  cpu_time_seen_ = cpu_time();
   for (std::string step = "starting the driver"; !failed.failure;) {
     try {
-      const auto message = child_->receive<Message>(time_limit_, meanwhile_);
+      const auto message = child_->receive<Message>(time_limit_, [&] {
+        meanwhile_();
+        if (request_.idle && task.kind != Task::Kind::time) give_way();
+      });
       if (message.kind == Message::Kind::result) return decode<Record>(message.text.data()).value();
       if (message.kind == Message::Kind::step) {
         step = message.text.data();

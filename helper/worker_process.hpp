@@ -5,6 +5,7 @@
 
 #include "base/child.hpp"
 #include "dispatch/cache/records.hpp"
+#include "helper/host_load.hpp"
 
 namespace hoist::helper {
 
@@ -34,11 +35,14 @@ class WorkerProcess {
  private:
   template <class Record>
   Record exchange(const Task& task);
+  void give_way();
 
   const dispatch::Request& request_;
   std::function<void()> meanwhile_;
   double time_limit_ = request_.timeout;
   std::unique_ptr<Child> child_;
+  HostLoad load_;  // since give_way() last looked
+  double cpu_time_seen_ = 0;
 };
 
 }  // namespace hoist::helper

@@ -75,7 +75,7 @@ Reason route(Call& call) {
     if (fallback::ThreadPools* pools = pools_if_alone()) pools->meet(*call.cpu);
     reason = started.start_if_worthwhile(call);
   }
-  if (reason == Reason::starting && started.wants_a_core(call)) spare_a_core(call, started.cores());
+  if (reason == Reason::starting && started.wants_a_core()) spare_a_core(call, started.cores());
   if (reason == Reason::none || reason == Reason::starting || reason == Reason::failed)
     call.start_seconds = watch.seconds();
   return reason;

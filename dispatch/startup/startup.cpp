@@ -155,13 +155,9 @@ void Startup::refine_if_worthwhile(const Call& call) {
   if (lock && refined_.insert(own.cpu.build).second) leave_to_helper(own);
 }
 
-// A short program has too little to gain from the helper's work. Whether the device is starting is judged by the
-// ledger, since the number of threads can change a result's last digits.
-bool Startup::wants_a_core(const Call& call) const {
-  constexpr double earlier_seconds = 1.5;
-  const bool is_preparing = is_examining_ || fresh_loads_ > 0;
-  return (is_preparing && promising_seconds_ - call.cpu_estimate >= earlier_seconds) ||
-         (ledger_.has_begun() && !has_moved_over_);
+// Whether the device is starting is judged by the ledger, since the number of threads can change a result's last digits.
+bool Startup::wants_a_core() const {
+  return is_examining_ || fresh_loads_ > 0 || (ledger_.has_begun() && !has_moved_over_);
 }
 
 void Startup::load_binaries(Stage& stage, const SelfTestResult& self_test, std::vector<std::string> binaries) {

@@ -31,8 +31,8 @@ class Startup {
   void refine_if_worthwhile(const Call& call);
   // Sets going whatever the call's family needs next, and waits for nothing.
   void start_early(const Call& call);
-  // Whether the call should leave a core to the start or the helper in the background.
-  bool wants_a_core(const Call& call) const;
+  // Whether a large call should leave a core to the start or the helper in the background.
+  bool wants_a_core() const;
 
   Index cores() const { return cores_; }
 

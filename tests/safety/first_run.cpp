@@ -32,6 +32,12 @@ TEST(no_call_waits_for_the_compiler_which_takes_only_idle_cores) {
   await("the compiler ran at idle priority", [&] { return contains(rig.trace(), "helper compiler idle"); });
 }
 
+TEST(the_compiler_pauses_while_no_core_is_idle) {
+  const Rig rig;
+  rig.run({large_call}, {"SABOTAGE=compiler-spins busy-host", one_thread});
+  await("the compiler paused", [&] { return contains(rig.trace(), "helper resumed idle"); });
+}
+
 // QR iteration with vectors is guessed at a minute, though this matrix is diagonal already.
 CHILD(makes_one_long_call) {
   constexpr int n = 2500;
@@ -73,7 +79,7 @@ CHILD(watches_the_threads) {
   }
 }
 
-TEST(a_long_program_spares_the_compiler_a_core) {
+TEST(a_program_spares_the_compiler_a_core) {
   const Rig rig;
   expect_success(run_child("watches_the_threads", {}, rig.environment({"SABOTAGE=compiler-hangs"})));
 }

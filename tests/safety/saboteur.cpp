@@ -51,6 +51,14 @@ void reach(const std::string& step) {
   while (asked(step + "-hangs")) pause();
 }
 
+// Keeps a core busy, until this process has been stopped and resumed.
+void spin_until_resumed() {
+  static volatile std::sig_atomic_t was_resumed = 0;
+  std::signal(SIGCONT, [](int) { was_resumed = 1; });
+  while (was_resumed == 0) sched_yield();
+  reach("resumed");
+}
+
 // Stops the helper with all its processes, and leaves its number in the empty file $SUSPEND_ONCE.
 void suspend_once() {
   const char* path = std::getenv("SUSPEND_ONCE");
@@ -111,6 +119,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, c
 cl_program clCreateProgramWithSource(cl_context context, cl_uint, const char** texts, const size_t*, cl_int* error) {
   reach("compiler");
   suspend_once();
+  if (asked("compiler-spins")) spin_until_resumed();
   std::string source = texts[0];
   const bool is_cholesky = source.find("KERNEL cholesky") != std::string::npos;
   if (asked("compiler-fails")) source = "#error sabotaged\n";
