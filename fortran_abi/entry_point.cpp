@@ -10,6 +10,7 @@
 #include "dispatch/routing/router.hpp"
 #include "dispatch/settings.hpp"
 #include "fortran_abi/limits.h"
+#include "gpu/runtime/device_thread.hpp"
 
 namespace hoist::abi {
 namespace {
@@ -53,6 +54,7 @@ void* EntryPoint::address() const {
 
 // The application's xerbla_ may jump or throw out of a forwarded call, so this frame owns nothing.
 void* EntryPoint::route(Frame& frame) const {
+  if (gpu::is_background_thread()) return forwarded_;  // a job has asked the CPU library for a small step
   const Stopwatch watch;
   const dispatch::Signature& signature = *routine_.routine->signature;
   const fallback::RawArguments raw = frame.arguments(signature.arguments(routine_.precision) + (cblas_ ? 1 : 0));

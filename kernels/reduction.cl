@@ -7,10 +7,7 @@
 // The bidiagonal reduction takes A and A' in turn, with P and Q changing places; each reflector v adds a column w to
 // one and v to the other. The tridiagonal reduction adds (w v) to P and (v w) to Q. The largest entry of A is about 1.
 
-#define X_IS_FINITE 1
-
-#include "control.cl"
-#include "vector_tiles.cl"
+#include "delayed_reflector.cl"
 
 // P and Q lie side by side, each a strip and one more column wide.
 #define FACTOR_COLS (STRIP + 1)
@@ -46,33 +43,6 @@ INLINE Step step_of(const Layout a, Memory memory, int number) {
 // Entry (i, j) of A, or entry (j, i) if its adjoint is meant.
 INLINE __global T* place_in(const Layout a, Memory memory, bool adjoint, int i, int j) {
   return memory.a + a.offset + (adjoint ? j : i) + (adjoint ? i : j) * a.col_stride;
-}
-
-// LAPACK's reflector for the column (head; x). Its vector is (1; x scale).
-typedef struct {
-  Real beta;
-  T tau, scale;
-} Reflector;
-
-// A column whose squares underflow is far below the rounding errors of A, and counts as reduced.
-INLINE Reflector reflector_for(T head, Real x_squared) {
-  const Real squared = real_part(times(conjugate(head), head)) + x_squared;
-  if (squared < REAL_MIN / REAL_EPSILON || (x_squared == 0 && imag_part(head) == 0)) {
-    return (Reflector){real_part(head), ZERO, ZERO};
-  }
-  const Real beta = -copysign(sqrt(squared), real_part(head));
-  return (Reflector){beta, (make(beta, 0) - head) / beta, divide(ONE, head - make(beta, 0))};
-}
-
-// The sum of `count` entries that lie `stride` apart, with many reads in flight.
-INLINE T sum_of(const __global T* first, long stride, int count) {
-  T sum = ZERO;
-  ROLLED for (; count > 0; count -= 8, first += 8 * stride) {
-    T terms[8];
-    UNROLL for (int k = 0; k < 8; ++k) terms[k] = k < count ? first[k * stride] : ZERO;
-    sum += ((terms[0] + terms[1]) + (terms[2] + terms[3])) + ((terms[4] + terms[5]) + (terms[6] + terms[7]));
-  }
-  return sum;
 }
 
 // Every `parts`-th partial sum of entry i of M x, from the `part`-th on.
@@ -220,12 +190,12 @@ INLINE void multiply_column(const Layout a, Memory memory, Step s, Run own_run, 
                           .col_stride = on_matrix ? a.col_stride : memory.stride,
                           .part = on_matrix ? a.part : PART_ALL};
   const Layout x = {.row_stride = 1}, sums = {.row_stride = 1, .col_stride = on_matrix ? memory.stride : STRIP};
-  const Real form = multiply_run(on_matrix ? memory.a + a.offset : s.r, operand, &FACTOR(s.r, 0, s.filled), x,
-                                 on_matrix ? own_run : dot_run, s.number % 2, on_matrix ? memory.sums : memory.dots,
-                                 sums, on_matrix ? own_slot : dot_group, memory.slots, on_matrix && !s.adjoint,
-                                 !on_matrix || s.hermitian || s.adjoint, exchange);
+  const T form = multiply_run(on_matrix ? memory.a + a.offset : s.r, operand, &FACTOR(s.r, 0, s.filled), x,
+                              on_matrix ? own_run : dot_run, s.number % 2, on_matrix ? memory.sums : memory.dots, sums,
+                              on_matrix ? own_slot : dot_group, memory.slots, on_matrix && !s.adjoint,
+                              !on_matrix || s.hermitian || s.adjoint, exchange);
   if (!on_matrix || !s.hermitian) return;
-  const Real total = group_sum((Real4)(form, 0, 0, 0), exchange->sums).x;
+  const Real total = group_sum((Real4)(real_part(form), 0, 0, 0), exchange->sums).x;
   if (item_id() == 0) memory.forms[get_group_id(0)] = make(total, 0);
 }
 

@@ -1,4 +1,4 @@
-// Sums over the work-items of a group, in a fixed order. All of the group must call these.
+// Sums and maxima over the work-items of a group, in a fixed order. All of the group must call these.
 
 #include "scalar.cl"
 
@@ -38,4 +38,27 @@ INLINE Real4 group_sum(Real4 value, __local Real4* shared) {
   Real4 sum = shared[0];
   UNROLL for (int part = 1; part < PARTS; ++part) sum += shared[part];
   return sum;
+}
+
+#define FOR_OWN_ROWS(i, begin, end) _Pragma("unroll 4") for (long i = (begin) + item_id(); i < (end); i += GROUP)
+
+// All work-items get the highest key, and the lowest index that came with it.
+INLINE Real4 group_highest(Real key, int index, __local Real4* shared) {
+  Real4 best = (Real4)(key, index >> 12, index & 4095, 0);  // in two parts, which a float holds exactly
+  UNROLL for (int round = 0; round < 2; ++round) {
+    publish(best, shared);
+    for (int k = 0; k < (round == 0 ? 16 : GROUP / 16); ++k) {
+      const Real4 other = shared[round == 0 ? (item_id() & -16) + k : 16 * k];
+      if (other.x > best.x || (other.x == best.x && (other.y != best.y ? other.y < best.y : other.z < best.z)))
+        best = other;
+    }
+  }
+  return best;
+}
+
+INLINE int index_of(Real4 highest) { return (int)highest.y << 12 | (int)highest.z; }
+
+INLINE T group_total(T value, __local Real4* shared) {
+  const Real4 sum = group_sum((Real4)(real_part(value), imag_part(value), 0, 0), shared);
+  return make(sum.x, sum.y);
 }

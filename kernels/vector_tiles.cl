@@ -54,8 +54,8 @@ INLINE Run run_of(const Layout a, long group, long length) {
 #endif
 
 // Adds a tile's terms to `across`, and writes its part of A x if that is wanted. Returns its terms of x' (A x).
-INLINE Real multiply_tile(MATRIX(a), MATRIX(x), long row, long col, const T x_of_cols[ITEM_COLS], T across[ITEM_COLS],
-                          bool wants_across, __global T* along, bool wants_along, __local Exchange* exchange) {
+INLINE T multiply_tile(MATRIX(a), MATRIX(x), long row, long col, const T x_of_cols[ITEM_COLS], T across[ITEM_COLS],
+                       bool wants_across, __global T* along, bool wants_along, __local Exchange* exchange) {
   const bool triangle = a.part != PART_ALL;
   const long own_row = row + lane_id(), own_col = col + slice_id() * ITEM_COLS;
   const int rows = min(a.rows - own_row, (long)TILE_ROWS);
@@ -72,7 +72,7 @@ INLINE Real multiply_tile(MATRIX(a), MATRIX(x), long row, long col, const T x_of
     UNROLL for (int c = 0; c < ITEM_COLS; ++c) entries[r][c] = c < counts[r] ? first[c * a.col_stride] : ZERO;
   }
   sync_local();  // which also keeps all the reads ahead of their first use
-  Real form = 0;
+  T form = ZERO;
   UNROLL for (int r = 0; r < ITEM_ROWS; ++r) {
     row_sums[r] = X_IS_FINITE || (triangle && (uint)counts[r] < ITEM_COLS) ? diagonal[r] * x_of_rows[r] : ZERO;
     UNROLL for (int c = 0; c < ITEM_COLS; ++c) {
@@ -81,7 +81,7 @@ INLINE Real multiply_tile(MATRIX(a), MATRIX(x), long row, long col, const T x_of
       row_sums[r] = times_plus(entry, x_of_cols[c], row_sums[r]);
       across[c] = times_plus(conjugate(entry), x_of_rows[r], across[c]);
     }
-    form += real_part(times(conjugate(x_of_rows[r]), row_sums[r]));
+    form += times(conjugate(x_of_rows[r]), row_sums[r]);
   }
   UNROLL for (int r = 0; r < ITEM_ROWS; ++r) exchange->rows[slice_id()][r * LANES + lane_id()] = row_sums[r];
   sync_local();
@@ -110,12 +110,12 @@ INLINE void write_across(const T across[ITEM_COLS], __global T* to, int count, _
   }
 }
 
-// Multiplies a group's tiles. Going backwards every other time finds the latest ones still in the cache. For a
-// triangle, what the work-items return adds up to x' A x. The barriers of a product that is not wanted still run,
-// since PoCL 3.1 miscompiles them under a condition.
-INLINE Real multiply_run(MATRIX(a), MATRIX(x), Run run, bool backwards, MATRIX(sums), int slot, int slots,
-                         bool wants_along, bool wants_across, __local Exchange* exchange) {
-  Real form = 0;
+// Multiplies a group's tiles. Going backwards every other time finds the latest ones still in the cache. What the
+// work-items return adds up to x' A x for a triangle, and to twice that for a square. The barriers of a product that is
+// not wanted still run, since PoCL 3.1 miscompiles them under a condition.
+INLINE T multiply_run(MATRIX(a), MATRIX(x), Run run, bool backwards, MATRIX(sums), int slot, int slots,
+                      bool wants_along, bool wants_across, __local Exchange* exchange) {
+  T form = ZERO;
   for (long passed = 0; passed <= run.last_col - run.first_col; passed += STRIP) {
     const long col = backwards ? run.last_col - passed : run.first_col + passed;
     T x_of_cols[ITEM_COLS], across[ITEM_COLS];
@@ -130,7 +130,7 @@ INLINE Real multiply_run(MATRIX(a), MATRIX(x), Run run, bool backwards, MATRIX(s
       form += multiply_tile(PASS(a), PASS(x), top + (backwards ? tiles - 1 - tile : tile) * TILE_ROWS, col, x_of_cols,
                             across, wants_across, &AT(sums, 0, slots + col / STRIP), wants_along, exchange);
     }
-    UNROLL for (int c = 0; c < ITEM_COLS; ++c) form += real_part(times(conjugate(x_of_cols[c]), across[c]));
+    UNROLL for (int c = 0; c < ITEM_COLS; ++c) form += times(conjugate(across[c]), x_of_cols[c]);
     write_across(across, &AT(sums, col, slot), wants_across ? min(a.cols - col, (long)STRIP) : 0, exchange);
   }
   return form;

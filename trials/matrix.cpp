@@ -24,6 +24,23 @@ void fill_uniform(std::byte* data, Index count, std::uint64_t seed, double scale
   });
 }
 
+void unbalance(const Matrix& a) {
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = 0; i < a.rows; ++i) a.set(i, j, a.at(i, j) * (j % 3 == 0 ? 4.0 : 1.0) / (i % 3 == 0 ? 4.0 : 1.0));
+  }
+}
+
+// Two pairs and a single row in turn, in LAPACK's standard form.
+void make_blocks(const Matrix& t) {
+  for (Index i = 1; i < t.rows; ++i) {
+    const bool is_second = !is_complex(t.precision) && i % 5 % 2 == 1;
+    t.set(i, i - 1, is_second ? -0.6 - 0.5 * uniform(t.seed, i) : 0);
+    if (!is_second) continue;
+    t.set(i - 1, i, 0.5);
+    t.set(i, i, t.at(i - 1, i - 1));
+  }
+}
+
 }  // namespace
 
 double uniform(std::uint64_t seed, Index index) {
@@ -36,16 +53,23 @@ void Matrix::set(Index i, Index j, Scalar value) const {
 
 void Matrix::generate() const {
   // Random entries of this size give a spectral norm near 1/2 at every order, against a diagonal of 1 to 2.
-  const bool dominant = fill == Fill::dominant || fill == Fill::definite;
+  const bool dominant = fill == Fill::dominant || fill == Fill::definite || fill == Fill::schur;
   const double scale = dominant ? 1 / (3 * std::sqrt(static_cast<double>(std::max(rows, cols)))) : 1;
   if (fill == Fill::zero) return static_cast<void>(std::memset(data, 0, bytes()));
   const auto fill_parts = is_double(precision) ? fill_uniform<double> : fill_uniform<float>;
   fill_parts(data, ld * cols * components(precision), seed, scale);
   if (fill == Fill::random) return;
+  if (fill == Fill::unbalanced) return unbalance(*this);
+  if (fill == Fill::hessenberg) {
+    for (Index i = 1; i < rows; ++i) set(i, i - 1, std::sqrt(static_cast<double>(rows - i) / 3));
+    return;
+  }
   for (Index i = 0; i < std::min(rows, cols); ++i) {
     const Scalar drawn = at(i, i) / scale;
-    set(i, i, {dominant ? 1.5 + drawn.real() / 2 : drawn.real(), fill == Fill::dominant ? drawn.imag() : 0});
+    set(i, i,
+        {dominant ? 1.5 + drawn.real() / 2 : drawn.real(), dominant && fill != Fill::definite ? drawn.imag() : 0});
   }
+  if (fill == Fill::schur) make_blocks(*this);
 }
 
 std::uint64_t Matrix::hash_outside(Band band) const {

@@ -11,10 +11,13 @@ namespace hoist::trials {
 
 // How a matrix is generated. None of these needs more than one pass over it.
 enum class Fill {
-  random,     // uniform in (-1, 1)
-  hermitian,  // the same with a real diagonal
-  dominant,   // a diagonal that outweighs the rest: the matrix and its triangles, unit or not, are well conditioned
-  definite,   // the same with a positive diagonal
+  random,      // uniform in (-1, 1)
+  hermitian,   // the same with a real diagonal
+  dominant,    // a diagonal that outweighs the rest: the matrix and its triangles, unit or not, are well conditioned
+  definite,    // the same with a positive diagonal
+  unbalanced,  // random, with every third row smaller and that column larger
+  hessenberg,  // its upper Hessenberg part is like what a random matrix is reduced to
+  schur,       // its upper Hessenberg part is a Schur form with the diagonal of `dominant`, and mostly pairs if real
   zero,
 };
 

@@ -115,22 +115,6 @@ double geqp3(Trial& trial, const Case& call) {
                         reflectors(a, tau, false) * triangle(a, 'U'));
 }
 
-double gehrd(Trial& trial, const Case& call) {
-  const Index n = call.n;
-  const Matrix a = trial.updated(n, n);
-  const Matrix tau = trial.output(n - 1, 1);
-  trial.run({n, Index{1}, n, a, Array(tau), Workspace{}, Info{}});
-  // As a QR factorisation's reflectors they start a column later, behind one that is the identity.
-  const Matrix vectors = trial.original(a);
-  const Matrix scalars = trial.original(vectors.corner(n, 1));
-  for (Index j = 0; j < n; ++j) {
-    scalars.set(j, 0, j > 0 ? tau.at(j - 1) : 0);
-    for (Index i = j + 1; j > 0 && i < n; ++i) vectors.set(i, j, a.at(i, j - 1));
-  }
-  const LinearMap q = reflectors(vectors, scalars, false);
-  return trial.residual(dense(trial.original(a)) * q, q * band(a, {.first = -1}));
-}
-
 }  // namespace
 
 constinit const Recipe geqrf_trial{"", "mn", factor<false>};
@@ -141,7 +125,6 @@ constinit const Recipe orglq_trial{"", "mnk", generate<true>, fit_generate<true>
 constinit const Recipe ormlq_trial{"LR NC", "mnk", apply<true>, fit_apply};
 constinit const Recipe gels_trial{"NC", "mnr", gels};
 constinit const Recipe geqp3_trial{"", "mn", geqp3};
-constinit const Recipe gehrd_trial{"", "n", gehrd};
 constinit const Recipe gelsd_trial{"", "mnr", gelsd};
 
 }  // namespace hoist::trials

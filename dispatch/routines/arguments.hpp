@@ -164,14 +164,20 @@ struct IntegerArray : Integers {
   explicit IntegerArray(Reader& reader) : Integers{reader.address(), reader.wide} {}
 };
 
-// An argument that only the complex forms have, such as rwork.
-template <class Parameter>
-struct IfComplex : std::optional<Parameter> {
-  static constexpr bool complex_only = true;
+// An argument that only the complex forms have, such as rwork, or only the real ones.
+template <class Parameter, bool complex>
+struct OnlyIf : std::optional<Parameter> {
+  static constexpr std::size_t real_arguments = complex ? 0 : 1;
+  static constexpr std::size_t complex_arguments = complex ? 1 : 0;
 
-  explicit IfComplex(Reader& reader) {
-    if (is_complex(reader.precision)) this->emplace(reader);
+  explicit OnlyIf(Reader& reader) {
+    if (is_complex(reader.precision) == complex) this->emplace(reader);
   }
 };
+
+template <class Parameter>
+using IfComplex = OnlyIf<Parameter, true>;
+template <class Parameter>
+using IfReal = OnlyIf<Parameter, false>;
 
 }  // namespace hoist::dispatch

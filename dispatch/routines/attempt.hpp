@@ -91,7 +91,8 @@ Attempt<Problem> attempt(Call& call, const Cost& cost, const Problem& problem) {
 template <class Problem>
 std::optional<typename Problem::Progress> run_whole(Call& call, const Problem& problem) {
   Attempt<Problem> tried = try_job(call, call.cost, problem);
-  if ((call.device_worked = tried.done())) return std::move(tried.progress);
+  call.device_worked |= tried.done();
+  if (tried.done()) return std::move(tried.progress);
   if constexpr (std::is_base_of_v<gpu::Overwrite, typename Problem::Progress>) {
     if (tried.has_written()) tried.progress.backup.restore();
   }

@@ -44,8 +44,13 @@ constexpr Signature signature_from(Result (*)(Reader&, Parameters...)) {
     if constexpr (requires { Parameter::name; }) {
       signature.all_dimensions.at(signature.dimension_count++) = {Parameter::name.data(), signature.real_arguments};
     }
-    if constexpr (!requires { Parameter::complex_only; }) ++signature.real_arguments;
-    ++signature.complex_arguments;
+    if constexpr (requires { Parameter::real_arguments; }) {
+      signature.real_arguments += Parameter::real_arguments;
+      signature.complex_arguments += Parameter::complex_arguments;
+    } else {
+      ++signature.real_arguments;
+      ++signature.complex_arguments;
+    }
   };
   (add(std::type_identity<Parameters>()), ...);
   return signature;

@@ -100,8 +100,7 @@ class Router final : public Executor {
  public:
   Reason admit(Call& call) override {
     if (is_small(call.cost, least_order())) return Reason::small;
-    // The CPU library calls back on the device's own thread when a job asks it for something.
-    if (settings().device == "none" || !may_use_driver() || gpu::is_background_thread()) return Reason::no_device;
+    if (settings().device == "none" || !may_use_driver()) return Reason::no_device;
     if (!may_reach_device(call.routine->level)) return Reason::slower;
     if (!rounds_to_nearest()) return Reason::rounding;
     const CallersState kept;

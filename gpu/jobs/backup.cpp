@@ -7,18 +7,22 @@
 namespace hoist::gpu {
 
 void Backup::take(Session& session, const HostView& input) {
-  input_ = input.as_stored();
-  const auto bytes = static_cast<std::size_t>(std::max<Index>(input.bytes(), 1));
+  if (input.empty()) return;
+  const auto bytes = static_cast<std::size_t>(input.bytes());
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw OutOfMemory();
-  image_.reset(static_cast<std::byte*>(memory), [bytes](std::byte* image) { munmap(image, bytes); });
+  const Copy copy{input.as_stored(),
+                  {static_cast<std::byte*>(memory), [bytes](std::byte* image) { munmap(image, bytes); }}};
   madvise(memory, bytes, MADV_HUGEPAGE);  // which halves the time that fresh pages take
-  session.save(input_, image_.get());
+  session.save(copy.input, copy.image.get());
+  copies_.push_back(copy);
 }
 
 void Backup::restore() const {
-  const auto image = HostView::column_major(image_.get(), input_.precision, input_.rows, input_.cols, input_.rows);
-  copy_stored(image.like(input_), input_);
+  for (const auto& [input, image] : copies_) {
+    copy_stored(HostView::column_major(image.get(), input.precision, input.rows, input.cols, input.rows).like(input),
+                input);
+  }
 }
 
 }  // namespace hoist::gpu

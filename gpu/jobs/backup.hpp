@@ -1,4 +1,4 @@
-// A copy of the caller's input, for an output that overwrites it in no order from which the CPU could finish.
+// Copies of the caller's inputs, for outputs that overwrite them in no order from which the CPU could finish.
 #pragma once
 
 #include "gpu/runtime/session.hpp"
@@ -9,12 +9,15 @@ class Backup {
  public:
   // Best called when the device has its work and the host has none, and before the download is asked for.
   void take(Session& session, const HostView& input);
-  // Puts the input back. Call it only if the download has begun.
+  // Puts the inputs back. Call it only if the download has begun.
   void restore() const;
 
  private:
-  HostView input_;
-  std::shared_ptr<std::byte> image_;
+  struct Copy {
+    HostView input;
+    std::shared_ptr<std::byte> image;
+  };
+  std::vector<Copy> copies_;
 };
 
 // How far a job got whose output overwrites its input in that way.

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <vector>
 
-#include "gpu/blas/elementwise.hpp"
-#include "gpu/blas/multiply_vector.hpp"
 #include "gpu/blas/solve.hpp"
 #include "gpu/lapack/cholesky.hpp"
 #include "gpu/lapack/inspect.hpp"
@@ -13,16 +11,6 @@
 
 namespace hoist::gpu {
 namespace {
-
-// Overwrites A.
-double one_norm(Session& session, const DeviceView& a) {
-  const Scratch ones(session.main, a.precision, a.rows, 1);
-  const Scratch sums(session.main, a.precision, a.cols, 1);
-  absolute(session.main, a, a.general());
-  fill(session.main, 1, 1, ones);
-  multiply_vector(session.main, 1, a.general().transposed(), ones, 0, sums);
-  return largest_entry(session, sums);
-}
 
 void apply_inverse(Stream& stream, ConditionProblem::Kind kind, const DeviceView& a, bool adjoint,
                    const DeviceView& x) {
@@ -62,7 +50,7 @@ void run_job(Session& session, const ConditionProblem& problem, ConditionProblem
   }
 
   const double inverse_norm = load_scalar(real_of(precision), &estimate).real();
-  const double norm = problem.norm ? *problem.norm : one_norm(session, a);
+  const double norm = problem.norm ? *problem.norm : one_norm(session, a, a.general());
   // Near the ends of the range LAPACK's scaling decides the answer.
   const double limit = is_double(precision) ? 1e250 : 1e25;
   if (!(inverse_norm > 1 / limit && inverse_norm < limit && std::isfinite(norm))) {

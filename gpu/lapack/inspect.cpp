@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "gpu/blas/elementwise.hpp"
+#include "gpu/blas/multiply_vector.hpp"
 
 namespace hoist::gpu {
 
@@ -21,6 +22,15 @@ double largest_entry(Session& session, const DeviceView& a) {
   const DeviceView results = session.allocate(real, groups, 1);
   session.main.launch({"elementwise", "largest"}, a.precision, {groups}, {a.as_stored(), results.memory});
   return std::ranges::max(read_reals(session, results));
+}
+
+double one_norm(Session& session, const DeviceView& a, const DeviceView& spare) {
+  const Scratch ones(session.main, a.precision, a.rows, 1);
+  const Scratch sums(session.main, a.precision, a.cols, 1);
+  absolute(session.main, a, spare);
+  fill(session.main, 1, 1, ones);
+  multiply_vector(session.main, 1, spare.transposed(), ones, 0, sums);
+  return largest_entry(session, sums);
 }
 
 Index first_on_diagonal(Session& session, const DeviceView& a, bool (*fails)(Scalar)) {

@@ -20,10 +20,11 @@ void reflect(Stream& stream, const DeviceView& v, const DeviceView& s, const Dev
 
 }  // namespace
 
-Reflectors::Reflectors(Session& session, const DeviceView& vectors, const DeviceView& tau)
+Reflectors::Reflectors(Session& session, const DeviceView& vectors, const DeviceView& tau, Index width)
     : v_(vectors.col_block({0, tau.rows}).triangle(Part::lower, Diagonal::unit)),
       tau_(tau),
-      s_(session.allocate(tau.precision, block_width(session.main, tau.precision, tau.rows), tau.rows)) {}
+      s_(session.allocate(tau.precision, width > 0 ? width : block_width(session.main, tau.precision, tau.rows),
+                          tau.rows)) {}
 
 Reflectors Reflectors::prepared(Session& session, const DeviceView& vectors, const DeviceView& tau) {
   const Reflectors q(session, vectors, tau);

@@ -9,8 +9,8 @@ namespace hoist::gpu {
 // Each block of them is applied through a small triangle S (kernels/qr.cl), held until the job ends.
 class Reflectors {
  public:
-  // S is left to be filled in.
-  Reflectors(Session& session, const DeviceView& vectors, const DeviceView& tau);
+  // S is left to be filled in. Its blocks are as wide as a factorisation's, unless a width is given.
+  Reflectors(Session& session, const DeviceView& vectors, const DeviceView& tau, Index width = 0);
   // With S worked out on the main stream.
   static Reflectors prepared(Session& session, const DeviceView& vectors, const DeviceView& tau);
 

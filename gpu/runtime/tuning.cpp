@@ -41,6 +41,17 @@ GemmGeometry::GemmGeometry(const Tuning& tuning, Precision precision, GemmForm f
   right_slab_bytes = slab_bytes(traits.right_bytes);
 }
 
+ChaseGeometry::ChaseGeometry(const DeviceInfo& device, const Tuning& tuning, Precision precision)
+    : window(tuning.group_size == 256  ? 64
+             : tuning.group_size == 64 ? 32
+                                       : 16) {
+  // A device that runs the tensor-core GEMM has more local memory than it reports.
+  const Index room = tuning.gemm != GemmForm::portable ? 160 << 10 : device.local_memory;
+  while (window > 16 && 2 * window * (window + 2) * size_of(precision) > room) window /= 2;
+  bulges = window / 8;
+  advance = window - 3 * bulges - 1;
+}
+
 Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portable) {
   Tuning tuning;
   tuning.inline_ptx = !portable && device.nvidia_generation >= 8;
@@ -99,18 +110,19 @@ std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& 
 
 std::string build_options(const DeviceInfo& device, std::string_view program, Precision precision,
                           const Tuning& tuning) {
+  const ChaseGeometry chase(device, tuning, precision);
   return fmt::format(
       "-cl-std=CL1.2 -w{} -DIS_DOUBLE={:d} -DIS_COMPLEX={:d} -DINLINE_PTX={:d} -DGROUPS_CAN_WAIT={:d} -DGROUP={} "
       "-DITEM={} "
       "-DTILE={} -DDEPTH={} -DVECTOR_COLUMNS={} -DSUBSTITUTION_ROWS={} -DSUBSTITUTION_COLUMNS={} "
       "-DLU_WIDTH={} -DQR_WIDTH={} -DCHOLESKY_WIDTH={} -DQR_ROWS={} -DSWAP_COLUMNS={} -DEXPONENT_COLUMNS={} "
-      "-DELIMINATION_SLICES={}{}",
+      "-DELIMINATION_SLICES={} -DSYLVESTER_TILE={} -DWINDOW={} -DBULGES={} -DADVANCE={}{}",
       device.rounds_float_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_double(precision),
       is_complex(precision), tuning.inline_ptx, tuning.groups_can_wait, tuning.group_size, tuning.gemm_item,
       tuning.gemm_tile(), tuning.gemm_depth, tuning.vector_columns, substitution_rows(tuning),
       substitution_columns(tuning), lu_width(tuning, precision), qr_width(tuning), cholesky_width(tuning),
-      qr_rows(tuning, precision), swap_columns, exponent_columns, elimination_slices,
-      gemm_options(device, program, precision, tuning));
+      qr_rows(tuning, precision), swap_columns, exponent_columns, elimination_slices, sylvester_tile, chase.window,
+      chase.bulges, chase.advance, gemm_options(device, program, precision, tuning));
 }
 
 }  // namespace hoist::gpu

@@ -63,6 +63,18 @@ inline constexpr Index exponent_columns = 16;
 // Columns whose rows one work-group interchanges.
 inline constexpr Index swap_columns = 8;
 
+// Rows and columns of a tile of Sylvester's equation.
+inline constexpr Index sylvester_tile = 32;
+
+// The sizes in kernels/bulges.cl. A work-group keeps two windows in local memory.
+struct ChaseGeometry {
+  ChaseGeometry(const DeviceInfo& device, const Tuning& tuning, Precision precision);
+
+  Index window;
+  Index bulges;   // in a chain
+  Index advance;  // rows in a round
+};
+
 Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portable);
 
 // The tunings that are timed against each other at first use, the default first.

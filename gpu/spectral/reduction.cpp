@@ -2,54 +2,27 @@
 
 #include "gpu/blas/elementwise.hpp"
 #include "gpu/blas/multiply.hpp"
-#include "gpu/blas/multiply_vector.hpp"
+#include "gpu/spectral/panel_shares.hpp"
 
 namespace hoist::gpu {
 namespace {
 
 // Each column of a panel adds two to P and to Q (kernels/reduction.cl), which fill one strip.
-constexpr Index panel_width = Tiling::strip_width / 2;
 constexpr Index factor_cols = Tiling::strip_width + 1;
-constexpr Index aligned_rows = 32;
-
-// How the work-groups share the tiles of A and those of the strip of P or Q.
-struct Shares {
-  Shares(const Stream& stream, const DeviceView& a, Index most_groups)
-      : matrix(stream, a), strip(stream, a.col_block({0, 1})), run_length(ceil_div(matrix.tiles, most_groups)) {
-    while (groups() > most_groups) ++run_length;
-  }
-
-  Index groups() const { return matrix.groups(run_length) + strip.groups(run_length); }
-
-  Tiling matrix;
-  Tiling strip;
-  Index run_length;
-};
 
 // Makes as many reflectors as `tau` has rows, and updates what is left of A.
 void reduce_panel(Stream& stream, const DeviceView& a, const DeviceView& tau, const Band& band) {
   const Precision precision = a.precision;
-  const Index concurrent = stream.concurrent_groups(precision);
-  const bool together = concurrent > 1;
-  const Index most_groups = together ? concurrent : 2 * stream.device().compute_units;
-  const Shares shares(stream, a, most_groups);
-  // Groups that have no tiles still take rows when a column is brought up to date.
-  const Index groups =
-      std::clamp(ceil_div(8 * a.rows, stream.tuning(precision).group_size), shares.groups(), most_groups);
-  const Index slots = shares.matrix.slots(shares.run_length);
-
+  const PanelShares shares(stream, a, 1);
   const Scratch factors(stream, precision, round_up(a.rows, aligned_rows), 2 * factor_cols);
-  const Scratch sums(stream, precision, factors.rows, slots + shares.matrix.strips);
-  const Scratch dots(stream, precision, Tiling::strip_width, groups);
+  const Scratch sums(stream, precision, factors.rows, shares.slots + shares.strips);
+  const Scratch dots(stream, precision, Tiling::strip_width, shares.groups);
   const Scratch heads(stream, precision, factor_cols, 1);
-  const Scratch forms(stream, precision, groups, 1);
-  fill(stream, 0, 0, sums.col_block({0, slots}));
-  const Range phases{0, 2 * tau.rows + 1};
-  for_each_range(phases, together ? phases.size() : 1, [&](Range some) {
-    stream.launch(
-        {"reduction", "reduce_panel"}, precision, {groups},
-        {a, tau, band, factors, sums.memory, dots.memory, heads.memory, forms.memory, slots, shares.run_length,
-         shares.matrix.groups(shares.run_length), some.begin, some.end - 1, ControlWords{together}});
+  const Scratch forms(stream, precision, shares.groups, 1);
+  fill(stream, 0, 0, sums.col_block({0, shares.slots}));
+  shares.for_each_launch(tau.rows, [&](auto... phases) {
+    stream.launch({"reduction", "reduce_panel"}, precision, {shares.groups},
+                  {a, tau, band, factors, sums.memory, dots.memory, heads.memory, forms.memory, phases...});
   });
 
   if (a.cols <= panel_width) return;

@@ -16,12 +16,6 @@ namespace {
 constexpr int even = 5;
 constexpr int gentle = 10;
 
-int steepest(Precision precision, Accuracy accuracy) {
-  if (accuracy == Accuracy::vectors) return gentle;
-  if (accuracy == Accuracy::half_of_vectors) return is_double(precision) ? 26 : gentle;
-  return is_double(precision) ? 300 : 36;  // the reductions form products of three entries, which must not underflow
-}
-
 // The part of an exponent whose power of two the precision can hold.
 int step_towards(int exponent, Precision precision) {
   const int limit = is_double(precision) ? 1000 : 120;
@@ -50,6 +44,12 @@ std::vector<double> scales_of(const std::vector<double>& band, bool tridiagonal)
 }
 
 }  // namespace
+
+int steepest(Precision precision, Accuracy accuracy) {
+  if (accuracy == Accuracy::vectors) return gentle;
+  if (accuracy == Accuracy::half_of_vectors) return is_double(precision) ? 26 : gentle;
+  return is_double(precision) ? 300 : 36;  // the reductions form products of three entries, which must not underflow
+}
 
 Permutation::Permutation(Session& session, std::vector<std::int32_t> order)
     : session_(&session), order_(std::move(order)), indices_(session.write(std::span(order_))) {}

@@ -15,6 +15,9 @@ enum class Accuracy : std::uint8_t {
   vectors
 };
 
+// The steepest grading, in bits, at which the device reaches that.
+int steepest(Precision precision, Accuracy accuracy);
+
 // Entry i of a reordered vector is entry order[i] of the original.
 class Permutation {
  public:

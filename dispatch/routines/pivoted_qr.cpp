@@ -1,12 +1,12 @@
-// QR with column pivoting, and the reduction to Hessenberg form.
+// QR with column pivoting.
 
 #include "dispatch/routines/lapack.hpp"
-#include "gpu/jobs/reduction_jobs.hpp"
+#include "gpu/jobs/pivoted_qr_job.hpp"
 
 namespace hoist::dispatch {
 namespace {
 
-// Half of these routines' terms are in gemv on the CPU, and all of them in passes over memory on the device.
+// Half of the terms are in gemv on the CPU, and all of them in passes over memory on the device.
 constexpr double cpu_efficiency = 0.03;
 
 // `order` is LAPACK's jpvt.
@@ -31,13 +31,6 @@ Info offer_pivoted_qr(Call& call, const HostView& a, Integers order, const HostV
   return 0;
 }
 
-Info offer_hessenberg(Call& call, const HostView& a, Range active, const HostView& tau) {
-  if (active.size() < 2) return std::nullopt;
-  const double terms = 5.0 / 3 * std::pow(active.size(), 2) * static_cast<double>(a.rows);
-  const Cost cost = lapack_cost(a.precision, terms, 5.0 / 3, 3.0 * a.bytes(), 8.0 * active.size(), 2 * cpu_efficiency);
-  return admit(call, cost, a) && run_whole(call, gpu::HessenbergReduction{a, active, tau}) ? Info(0) : std::nullopt;
-}
-
 bool geqp3(Reader& reader, M m, N n, Array a, Integer lda, IntegerArray order, Array tau, Array work, Integer lwork,
            IfComplex<Array>, IntegerArray info) {
   const Workspace workspace(reader, work, lwork, (is_complex(reader.precision) ? 1 : 3) * n + 1);
@@ -45,17 +38,8 @@ bool geqp3(Reader& reader, M m, N n, Array a, Integer lda, IntegerArray order, A
       offer_lapack(reader, info, offer_pivoted_qr, a.matrix(m, n, lda), order, tau.vector(std::min<Index>(m, n))));
 }
 
-bool gehrd(Reader& reader, N n, Integer first, Integer last, Array a, Integer lda, Array tau, Array work, Integer lwork,
-           IntegerArray info) {
-  reader.require(1 <= first && first <= last && last <= n);
-  const Workspace workspace(reader, work, lwork, n);
-  return workspace.report(
-      offer_lapack(reader, info, offer_hessenberg, a.matrix(n, n, lda), Range{first - 1, last}, tau.vector(n - 1)));
-}
-
 }  // namespace
 
 constinit const Signature geqp3_signature = signature_of<geqp3>;
-constinit const Signature gehrd_signature = signature_of<gehrd>;
 
 }  // namespace hoist::dispatch

@@ -1,4 +1,4 @@
-// geqp3 and gehrd, from the caller's memory and back.
+// geqp3, from the caller's memory and back.
 #pragma once
 
 #include <vector>
@@ -16,15 +16,6 @@ struct PivotedQr {
   HostView tau;
 };
 
-struct HessenbergReduction {
-  using Progress = Overwrite;
-
-  HostView a;
-  Range active;
-  HostView tau;
-};
-
 void run_job(Session& session, const PivotedQr& problem, PivotedQr::Progress* progress);
-void run_job(Session& session, const HessenbergReduction& problem, Overwrite* progress);
 
 }  // namespace hoist::gpu
