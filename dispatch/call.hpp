@@ -30,7 +30,7 @@ enum class Reason : std::uint8_t {
   graded,
   no_convergence,
   failed,
-  no_gpu_form  // only in the summary
+  no_gpu_form
 };
 
 // As the log gives it.

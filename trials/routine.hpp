@@ -38,7 +38,9 @@ struct Routine : Recipe {
   std::string_view complex_name;
 
   // The limits of LAPACK's own tests: 30 n eps for linear equations, and 50 n ulp for spectra.
-  double residual_limit() const { return family == "eigen" || family == "svd" || family == "schur" ? 100 : 30; }
+  double residual_limit() const {
+    return family == "eigen" || family == "svd" || family == "schur" || family == "pencil" ? 100 : 30;
+  }
 };
 
 // Plain data, which a forked process can be sent.

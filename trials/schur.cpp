@@ -1,4 +1,4 @@
-// The general eigenproblem, its parts, and Sylvester's equation.
+// The general eigenproblem, its parts, pencils, and Sylvester's equation.
 #include <algorithm>
 #include <cmath>
 
@@ -220,8 +220,35 @@ double trsyl(Trial& trial, const Case& call) {
       scale.at(0) * dense(trial.original(c)));
 }
 
+template <bool schur>
+double pencil(Trial& trial, const Case& call) {
+  const Index n = call.n;
+  const Matrix a = trial.updated(n, n);
+  const Matrix b = trial.updated(n, n, Fill::dominant);
+  const Eigenvalues values(trial, call);
+  const Matrix beta = trial.output(n, 1);
+  const Matrix left = trial.output(schur ? n : 1, n);
+  const Matrix right = trial.output(n, n);
+  const auto if_schur = [](const Argument& argument) { return schur ? argument : Omitted{}; };
+  trial.run({schur ? 'V' : 'N', 'V', if_schur('N'), if_schur(trial.scratch(1)), n, a, b, if_schur(trial.scratch(1)),
+             Array(values.first), values.second(), Array(beta), left, right, Workspace{},
+             trial.if_complex(trial.scratch(8 * n)), if_schur(trial.scratch(1)), Info{}});
+  const LinearMap az = dense(trial.original(a)) * dense(right);
+  const LinearMap bz = dense(trial.original(b)) * dense(right);
+  if (schur) {
+    return std::max(trial.residual(az, dense(left) * band(a, schur_form(call))),
+                    trial.residual(bz, dense(left) * triangle(b, 'U')));
+  }
+  for (Index i = 0; i < n; ++i) {
+    for (const Matrix& part : {values.first, values.imaginary}) part.set(i, 0, part.at(i) / beta.at(i));
+  }
+  return trial.residual(az, bz * block_diagonal(trial, a, values));
+}
+
 }  // namespace
 
+constinit const Recipe ggev_trial{"", "n", pencil<false>};
+constinit const Recipe gges_trial{"", "n", pencil<true>};
 constinit const Recipe geev_trial{"NV VN", "n", geev<false>};
 constinit const Recipe geevx_trial{"VN VN", "n", geev<true>};
 constinit const Recipe gees_trial{"VN NS", "n", gees<false>};

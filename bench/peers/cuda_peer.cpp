@@ -61,6 +61,7 @@ void forward(void (*routine)(Parameters...), Arguments... given) {
   PEER_EXPORT(SY##ev, Routines<T>::syev)                                               \
   PEER_EXPORT(SY##evd, Routines<T>::syevd)                                             \
   PEER_EXPORT(SY##evr, Routines<T>::syevr)                                             \
+  PEER_EXPORT(P##geev, Routines<T>::geev)                                              \
   PEER_EXPORT(P##gesvd, Routines<T>::gesvd)                                            \
   PEER_EXPORT(P##gesdd, Routines<T>::gesdd)
 

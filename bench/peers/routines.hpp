@@ -400,6 +400,32 @@ struct Routines {
     job == 'O' && m >= n ? u.download(host_a, lda) : u.download(host_u, ldu);
     job == 'O' && m < n ? vt.store(host_a, lda) : vt.store(host_vt, ldvt);
   }
+
+  // cuSOLVER has no left vectors. A real W is the real parts and then the imaginary ones.
+  static void geev(Flag job_left, Flag job, Int n, T* host_a, Int lda, Pointers values) {
+    const Pointers rest = values + (is_complex ? 1 : 2);
+    const auto integer = [&](int place) -> int& { return *static_cast<int*>(rest[place]); };
+    int& info = integer(is_complex ? 7 : 6);
+    if (answers_query(static_cast<T*>(rest[4]), integer(5), info)) return;
+    const Status status(info);
+    const Matrix a(n, n, host_a, lda);
+    const Matrix w(n, is_complex ? 1 : 2);
+    const Matrix right(n, job == 'V' ? n : 1);
+    const auto call = [&](auto function, auto... workspace) {
+      check(function(solver(), nullptr, eig_mode(job_left), eig_mode(job), n, Api::type, a, n, Api::type, w, Api::type,
+                     nullptr, 1, Api::type, right, n, Api::type, workspace...));
+    };
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    call(cusolverDnXgeev_bufferSize, &device_bytes, &host_bytes);
+    const Buffer work(device_bytes);
+    static std::vector<char> host_work;
+    host_work.resize(host_bytes + 1);
+    call(cusolverDnXgeev, work.memory(), device_bytes, host_work.data(), host_bytes, static_cast<int*>(status));
+    for (int part = 0; part < w.cols; ++part)
+      check(cudaMemcpy(values[part], static_cast<T*>(w) + part * n, n * sizeof(T), cudaMemcpyDeviceToHost));
+    if (job == 'V') right.download(static_cast<T*>(rest[2]), integer(3));
+  }
 };
 
 }  // namespace peer

@@ -29,6 +29,8 @@ class Reader : public Call {
 
   void require(bool condition) { valid = valid && condition; }
 
+  const fallback::RawArguments& raw() const { return raw_; }
+  std::size_t words_read() const { return next_word_; }
   std::uintptr_t word() { return raw_.words.at(next_word_++); }
   std::byte* address() { return std::bit_cast<std::byte*>(word()); }
   // CBLAS's come by value, in a register whose upper half is undefined if they have 32 bits.

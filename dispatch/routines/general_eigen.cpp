@@ -6,7 +6,6 @@ namespace hoist::dispatch {
 namespace {
 
 using Job = Flag<0, 'N', 'V'>;
-using Sense = Flag<0, 'N', 'E', 'V', 'B'>;
 
 HostView wanted(Job job, Array vectors, Index n, Index leading) {
   return vectors.matrix(job == 'V' ? n : 0, n, leading);
@@ -29,8 +28,6 @@ void store_reals(Array to, std::span<const double> values) {
   for (Index i = 0; i < std::ssize(values); ++i) store_scalar(column.precision, values[i], address_of(column, i));
 }
 
-const void* data_of(Array array) { return address_of(array.vector(1)); }
-
 bool geev(Reader& reader, Job job_left, Job job_right, N n, Array a, Integer lda, Eigenvalues values, Array left,
           Integer ldl, Array right, Integer ldr, Array work, Integer lwork, IfComplex<Array>, IntegerArray info) {
   const Index least = is_complex(reader.precision) ? 2 : job_left == 'V' || job_right == 'V' ? 4 : 3;
@@ -51,14 +48,15 @@ bool geevx(Reader& reader, Flag<0, 'N', 'P', 'S', 'B'> balance, Job job_left, Jo
   const bool complex = is_complex(reader.precision);
   const bool has_vectors = job_left == 'V' || job_right == 'V';
   const bool wants_separations = sense == 'V' || sense == 'B';
-  const gpu::GeneralEigenProblem problem{.a = a.matrix(n, n, lda),
-                                         .permutes = balance == 'P' || balance == 'B',
-                                         .scales = balance == 'S' || balance == 'B',
-                                         .wants_schur_form = has_vectors || wants_separations,
-                                         .left = wanted(job_left, left, n, ldl),
-                                         .right = wanted(job_right, right, n, ldr),
-                                         .wants_conditions = sense == 'E' || sense == 'B',
-                                         .has_usual_size = wants_separations};
+  const gpu::GeneralEigenProblem problem{
+      .a = a.matrix(n, n, lda),
+      .permutes = balance == 'P' || balance == 'B',
+      .scales = balance == 'S' || balance == 'B',
+      .wants_schur_form = has_vectors || wants_separations,
+      .left = wanted(job_left, left, n, ldl),
+      .right = wanted(job_right, right, n, ldr),
+      .wants_conditions = sense == 'E' || sense == 'B',
+      .has_usual_size = true};  // for trsna, and whatever `sense` is, for the same bits
   reader.require(!problem.wants_conditions || (job_left == 'V' && job_right == 'V'));
   const Workspace workspace(reader, work, lwork,
                             n * (wants_separations         ? n + (complex ? 2 : 6)
@@ -75,6 +73,7 @@ bool geevx(Reader& reader, Flag<0, 'N', 'P', 'S', 'B'> balance, Job job_left, Jo
   store_reals(of_values, result->conditions);
   Index unused = 0;
   if (wants_separations) {
+    reader.reason = Reason::no_gpu_form;
     lapack_on_cpu(reader, "trsna", 'V', 'A', &unused, n.value, data_of(a), lda.value, data_of(left), 1, data_of(right),
                   1, data_of(of_values), data_of(of_vectors), n.value, &unused, data_of(work), n.value,
                   data_of(more_work));
@@ -96,36 +95,6 @@ class Selector {
  private:
   int (*function_)(const void*, const void*);
 };
-
-// The arguments of trsen that only geesx has.
-struct Conditions {
-  char sense = 'N';
-  const void* of_cluster = nullptr;
-  const void* of_subspace = nullptr;
-  const void* iwork = nullptr;
-  Index liwork = 1;
-};
-
-// Returns trsen's `info`. What the device has not done, the CPU library does: the sorting, or the condition numbers.
-Index sort(Call& call, const HostView& t, const HostView& z, Integers select, const Eigenvalues& values, Integers count,
-           Conditions conditions) {
-  if (const std::optional<Index> sorted = reorder(call, t, z, select, values)) {
-    count.set(0, *sorted);
-    if (conditions.sense == 'N') return 0;
-    for (Index k = 0; k < t.rows; ++k) select.set(k, k < *sorted ? 1 : 0);
-  }
-  Index unused = 0;
-  if (conditions.iwork == nullptr) conditions.iwork = &unused;
-  const auto trsen = [&](const auto&... rest) {
-    return lapack_on_cpu(call, "trsen", conditions.sense, z.empty() ? 'N' : 'V', select.data, t.rows, address_of(t),
-                         t.leading(), address_of(z), z.leading(), data_of(values.first), rest...);
-  };
-  const Index lwork = std::ssize(call.workspace) / size_of(t.precision);
-  return values.imaginary
-             ? trsen(data_of(*values.imaginary), count.data, conditions.of_cluster, conditions.of_subspace,
-                     call.workspace.data(), lwork, conditions.iwork, conditions.liwork)
-             : trsen(count.data, conditions.of_cluster, conditions.of_subspace, call.workspace.data(), lwork);
-}
 
 // Rounding may have moved a real matrix's eigenvalues across the caller's line. Returns whether those that are selected
 // now still lead, and counts them.
@@ -154,7 +123,7 @@ bool offer_schur_form(Reader& reader, Sort sorting, const Selector& is_selected,
   Index result = 0;
   if (sorting == 'S') {
     for (Index k = 0; k < a.rows; ++k) select.set(k, is_selected(values, k) ? 1 : 0);
-    result = sort(reader, a, z, select, values, count, conditions);
+    result = sort_schur_form(reader, {a, z, select, values, count, conditions}, select);
     // A workspace that is too short is one place further on among geesx's arguments.
     result += result > 0 ? a.rows : result < 0 ? -1 : 0;
     if (result == 0 && values.imaginary && !are_sorted(a, is_selected, values, count)) result = a.rows + 2;

@@ -69,32 +69,38 @@ bool hseqr(Reader& reader, Flag<0, 'E', 'S'> job, Flag<0, 'N', 'I', 'V'> vectors
   return workspace.report(offer_lapack(reader, info, offer_iteration, problem, values));
 }
 
-Info offer_reordering(Call& call, const HostView& t, const HostView& z, Integers select, const Eigenvalues& values,
-                      Integers count) {
-  double swaps = 0;
-  Index sorted = 0;
+// The selected rows, and the swaps of two rows that bring them to the top.
+std::pair<Index, Index> count_selected(const HostView& t, Integers select) {
+  Index count = 0;
+  Index swaps = 0;
   for_each_selected(t, select, [&](Range block) {
-    swaps += static_cast<double>(block.size() * (block.begin - sorted));
-    sorted += block.size();
+    swaps += block.size() * (block.begin - count);
+    count += block.size();
   });
-  // A swap rotates two rows and columns of T and two columns of Z, and costs the host 0.4 µs in a window.
-  const double terms = 4 * swaps * static_cast<double>(t.rows + z.rows);
-  const Cost cost = lapack_cost(t.precision, terms, 1, 1.5 * t.bytes() + 3.0 * z.bytes(), swaps / 8, 0.01);
-  if (swaps == 0 || !admit(call, cost) || !reorder(call, t, z, select, values)) return std::nullopt;
-  count.set(0, sorted);
-  return 0;
+  return {count, swaps};
 }
 
-// With condition numbers it stays in the CPU library, whose calls of trsyl come back here.
-bool trsen(Reader& reader, Flag<0, 'N'>, Flag<0, 'N', 'V'> vectors, IntegerArray select, N n, Array t, Integer ldt,
-           Array z, Integer ldz, Eigenvalues values, IntegerArray count, Array, Array, Array work, Integer lwork,
-           IfReal<IntegerArray> iwork, IfReal<Integer> liwork, IntegerArray info) {
-  const Workspace workspace(reader, work, lwork, is_complex(reader.precision) ? 1 : Index{n});
-  reader.require(!liwork || *liwork >= 1);
-  if (!offer_lapack(reader, info, offer_reordering, t.matrix(n, n, ldt),
-                    z.matrix(vectors == 'V' ? Index{n} : 0, n, ldz), select, values, count))
-    return false;
-  if (iwork) report_length(*iwork, 1);
+bool trsen(Reader& reader, Sense sense, Flag<0, 'N', 'V'> vectors, IntegerArray select, N n, Array t, Integer ldt,
+           Array z, Integer ldz, Eigenvalues values, IntegerArray found, Array of_cluster, Array of_subspace,
+           Array work, Integer lwork, IfReal<IntegerArray> iwork, IfReal<Integer> liwork, IntegerArray info) {
+  const Conditions conditions{sense.letter, data_of(of_cluster), data_of(of_subspace), iwork ? iwork->data : nullptr,
+                              liwork ? liwork->value : 1};
+  const Sorting sorting{t.matrix(n, n, ldt), z.matrix(vectors == 'V' ? Index{n} : 0, n, ldz), select, values, found,
+                        conditions};
+  if (!reader.valid || lwork < 1 || conditions.liwork < 1) return false;
+  const auto [count, swaps] = count_selected(sorting.t, select);
+  const Index couplings = count * (n - count);
+  const bool separates = sense == 'V' || sense == 'B';
+  const Workspace workspace(reader, work, lwork,
+                            sense == 'N' ? (liwork ? Index{n} : 1) : (separates ? 2 : 1) * couplings);
+  reader.require(swaps > 0 && (!liwork || !separates || *liwork >= couplings));
+  // A swap rotates two rows and columns of T and two columns of Z. In a window it takes a tenth of a launch's time.
+  const Cost cost = lapack_cost(reader.precision, 4.0 * swaps * (n + sorting.z.rows), 1,
+                                1.5 * sorting.t.bytes() + 3.0 * sorting.z.bytes(), swaps / 10.0, 0.01);
+  if (!reader.valid || !admit(reader, cost)) return false;
+  std::vector<Index> spare(n);
+  info.set(0, sort_schur_form(reader, sorting, {spare.data(), reader.wide}));
+  if (iwork) report_length(*iwork, *liwork);
   return workspace.report(true);
 }
 
@@ -187,18 +193,30 @@ void Eigenvalues::store(std::span<const Scalar> values) const {
   }
 }
 
-std::optional<Index> reorder(Call& call, const HostView& t, const HostView& z, Integers select,
-                             const Eigenvalues& values) {
-  Index count = 0;
-  bool is_sorted = true;
-  for_each_selected(t, select, [&](Range block) {
-    is_sorted &= block.begin == count;
-    count += block.size();
-  });
-  if (is_sorted) return count;
-  const auto result = run_whole(call, gpu::SchurReordering{schur_form(t), z, select, call.cpu});
-  if (result) values.store(result->values);
-  return result ? std::optional(count) : std::nullopt;
+Index sort_schur_form(Call& call, const Sorting& sorting, Integers spare) {
+  const HostView& t = sorting.t;
+  const HostView& z = sorting.z;
+  const Conditions& conditions = sorting.conditions;
+  const auto [count, swaps] = count_selected(t, sorting.select);
+  bool is_sorted = swaps == 0;
+  if (!is_sorted) {
+    const auto result = run_whole(call, gpu::SchurReordering{schur_form(t), z, sorting.select, call.cpu});
+    if ((is_sorted = result.has_value())) sorting.values.store(result->values);
+  }
+  sorting.count.set(0, count);
+  if (is_sorted && conditions.sense == 'N') return 0;
+  if (is_sorted) call.reason = Reason::no_gpu_form;
+  for (Index k = 0; k < t.rows; ++k) spare.set(k, is_sorted ? Index{k < count} : sorting.select[k]);
+
+  const Index lwork = std::ssize(call.workspace) / size_of(t.precision);
+  const auto trsen = [&](const auto&... rest) {
+    return lapack_on_cpu(call, "trsen", conditions.sense, z.empty() ? 'N' : 'V', spare.data, t.rows, address_of(t),
+                         t.leading(), address_of(z), z.leading(), data_of(sorting.values.first), rest...);
+  };
+  if (is_complex(t.precision))
+    return trsen(sorting.count.data, conditions.of_cluster, conditions.of_subspace, call.workspace.data(), lwork);
+  return trsen(data_of(*sorting.values.imaginary), sorting.count.data, conditions.of_cluster, conditions.of_subspace,
+               call.workspace.data(), lwork, conditions.iwork, conditions.liwork);
 }
 
 constinit const Signature gehrd_signature = signature_of<gehrd>;

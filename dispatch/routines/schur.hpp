@@ -34,9 +34,31 @@ inline bool begins_pair(const HostView& t, Index k) {
   return !is_complex(t.precision) && k + 1 < t.rows && load_scalar(t.precision, address_of(t, k + 1, k)) != 0.0;
 }
 
-// Moves the selected eigenvalues of an admitted call to the top, and returns how many they are. Nothing if the device
-// has not done so.
-std::optional<Index> reorder(Call& call, const HostView& t, const HostView& z, Integers select,
-                             const Eigenvalues& values);
+inline const void* data_of(Array array) { return address_of(array.vector(1)); }
+
+// Which condition numbers are wanted: none, the eigenvalues', the vectors' or both.
+using Sense = Flag<0, 'N', 'E', 'V', 'B'>;
+
+// The arguments of trsen that are only for those.
+struct Conditions {
+  char sense = 'N';
+  const void* of_cluster = nullptr;
+  const void* of_subspace = nullptr;
+  const void* iwork = nullptr;
+  Index liwork = 1;
+};
+
+struct Sorting {
+  HostView t;
+  HostView z;
+  Integers select;
+  const Eigenvalues& values;
+  Integers count;
+  Conditions conditions;
+};
+
+// trsen for an admitted call, with its `info`. The CPU library finds the condition numbers, and sorts if the device
+// does not. `spare` has room for n flags, and may be `select`.
+Index sort_schur_form(Call& call, const Sorting& sorting, Integers spare);
 
 }  // namespace hoist::dispatch

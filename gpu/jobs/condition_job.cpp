@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "gpu/blas/elementwise.hpp"
 #include "gpu/blas/solve.hpp"
 #include "gpu/lapack/cholesky.hpp"
 #include "gpu/lapack/inspect.hpp"
@@ -25,8 +26,15 @@ void apply_inverse(Stream& stream, ConditionProblem::Kind kind, const DeviceView
 void run_job(Session& session, const ConditionProblem& problem, ConditionProblem::Progress* result) {
   const Precision precision = problem.a.precision;
   const Index n = problem.a.rows;
-  session.require_room({problem.a.bytes()});
-  const DeviceView a = session.bring(problem.a);
+  const bool factors = problem.kind == ConditionProblem::Kind::general;
+  session.require_room({problem.a.bytes(), factors ? problem.a.bytes() : 0});
+  const DeviceView given = session.bring(problem.a);
+  const DeviceView a = factors ? session.allocate_like(problem.a) : given;
+  if (factors) {
+    copy(session.main, given, a);
+    Lu lu(session, a);
+    factor(session, lu);
+  }
   const DeviceView on_device = session.allocate(precision, n, 1);
 
   // lacn2 returns with a vector each time that it wants the inverse (request 1) or its adjoint (2) applied.
@@ -50,7 +58,7 @@ void run_job(Session& session, const ConditionProblem& problem, ConditionProblem
   }
 
   const double inverse_norm = load_scalar(real_of(precision), &estimate).real();
-  const double norm = problem.norm ? *problem.norm : one_norm(session, a, a.general());
+  const double norm = problem.norm ? *problem.norm : one_norm(session, given, given.general());
   // Near the ends of the range LAPACK's scaling decides the answer.
   const double limit = is_double(precision) ? 1e250 : 1e25;
   if (!(inverse_norm > 1 / limit && inverse_norm < limit && std::isfinite(norm))) {

@@ -18,10 +18,10 @@ struct ConditionProblem {
     static bool has_written() { return false; }
   };
 
-  enum class Kind : std::uint8_t { lu, cholesky, triangle };
+  enum class Kind : std::uint8_t { lu, cholesky, triangle, general };  // the last is not factored yet
   Kind kind;
   HostView a;
-  std::optional<double> norm;  // of the matrix; a triangle's is worked out
+  std::optional<double> norm;  // of the matrix; otherwise it is worked out
   const fallback::Library* cpu = nullptr;
 };
 

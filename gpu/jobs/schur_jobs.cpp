@@ -15,13 +15,18 @@
 namespace hoist::gpu {
 namespace {
 
+// The reduction applies a reflector from both sides at once, which costs a graded matrix's small eigenvalues up to ten
+// times the error of LAPACK's. The iteration and the substitution keep what LAPACK keeps.
+constexpr Accuracy of_reduction = Accuracy::half_of_vectors;
+
 // Divides A by the power of two that makes its largest entry about 1, and returns that exponent. Declines a grading
 // beyond what `accuracy` allows.
 int scale_to_one(Session& session, const DeviceView& a, Accuracy accuracy) {
   const Grading grading(session, a);
   if (grading.steepness() > steepest(a.precision, accuracy)) throw Declined(Declined::Cause::graded);
-  shift_exponents(session.main, a, -grading.exponent(), a);
-  return grading.exponent();
+  const int exponent = grading.exponent() & ~1;  // even, so that square roots keep their digits
+  shift_exponents(session.main, a, -exponent, a);
+  return exponent;
 }
 
 // Declines if a block's entry would underflow, which would turn its pair into two real eigenvalues.
@@ -69,7 +74,7 @@ void run_job(Session& session, const GeneralEigenProblem& problem, SchurProgress
   const Balance balance(session, a, spare, problem.permutes, problem.scales, t);
   const Range active = (progress->balancing = balance.balancing()).active;
   progress->norm = one_norm(session, t, spare);
-  const int exponent = scale_to_one(session, t, Accuracy::half_of_vectors);
+  const int exponent = scale_to_one(session, t, of_reduction);
   if (problem.has_usual_size && std::abs(exponent) > (is_double(precision) ? 400 : 35))
     throw Declined(Declined::Cause::graded);
 
@@ -107,7 +112,7 @@ void run_job(Session& session, const HessenbergReduction& problem, Overwrite* pr
   const DeviceView a = allocate_aligned(session, host.precision, host.rows, host.cols);
   session.await(session.main, session.upload(host, a));
   const HostAndDevice tau = with_device_copy(session, problem.tau);
-  const int exponent = scale_to_one(session, a, Accuracy::values);
+  const int exponent = scale_to_one(session, a, of_reduction);
   progress->backup.take(session, host);
   reduce_to_hessenberg(session, a, problem.active, tau.device);
   shift_exponents(session.main, hessenberg(a), exponent, hessenberg(a));
@@ -141,7 +146,7 @@ void run_job(Session& session, const SchurIteration& problem, SchurProgress* pro
   const DeviceView stored_z = z.col_block(reads_z ? active : Range{0, host_z.cols});
   fill(session.main, 0, 1, z);
   if (reads_z) session.await(session.main, session.upload(host_z, stored_z, session.main.mark()));
-  const int exponent = scale_to_one(session, t, Accuracy::half_of_vectors);
+  const int exponent = scale_to_one(session, t, Accuracy::values);
   iterate_to_schur_form(session, *cpu, {t, z}, active, wants_schur_form || !z.empty());
   progress->values = unscaled(read_eigenvalues(session, t), exponent, h.precision);
   shift_exponents(session.main, t, exponent, t);

@@ -64,9 +64,12 @@ std::vector<Scalar> read_eigenvalues(Session& session, const DeviceView& t) {
     ++col;
   }
   session.read(on_device, std::span(band.memory, band.bytes()));
+  // With LAPACK's roundings, so that its trsen finds the same bits.
+  const auto rounded = [&](double x) { return is_double(t.precision) ? x : static_cast<float>(x); };
+  const auto root_of = [&](Scalar x) { return rounded(std::sqrt(std::abs(x))); };
   std::vector<Scalar> values(n);
   for (Index i = 0; i < n; ++i) {
-    const double imaginary = std::sqrt(std::abs(entry(band, i, 1))) * std::sqrt(std::abs(entry(band, i, 2)));
+    const double imaginary = rounded(root_of(entry(band, i, 1)) * root_of(entry(band, i, 2)));
     values[i] = entry(band, i);
     if (imaginary == 0) continue;
     values[i].imag(imaginary);

@@ -19,20 +19,24 @@ int Lapack::call(const std::string& family, Arguments arguments) const {
   return test::lapack(p, family, std::move(arguments), library);
 }
 
-int Lapack::call_with_workspace(const std::string& family, Arguments arguments, int minimum) const {
+int Lapack::call_with_workspace(const std::string& family, Arguments arguments, int minimum,
+                                const Arguments& last) const {
   minimum = std::max(minimum, 1);
   int length = minimum;
   if (!minimum_workspace) {
     const Matrix answer(p, Dense(1, 1));
     int info = -999;
     Arguments query = arguments;
-    query.insert(query.end(), {answer, -1, &info});
+    query.insert(query.end(), {answer, -1});
+    query.insert(query.end(), last.begin(), last.end());
+    query.emplace_back(&info);
     call_fortran(library == Library::hoist ? hoist_library() : openblas_library(), p, family, query);
     length = static_cast<int>(answer.read()(0, 0).real());
     CHECK(info == 0 && length >= minimum, "%s's query gave info %d and %d elements", family.c_str(), info, length);
   }
   const Matrix work = store(Dense(length, 1, {NAN, NAN}));
   arguments.insert(arguments.end(), {work, length});
+  arguments.insert(arguments.end(), last.begin(), last.end());
   const int info = call(family, std::move(arguments));
   const double advice = work.read()(0, 0).real();
   CHECK(info != 0 || advice >= 1, "%s left %g in WORK(1)", family.c_str(), advice);

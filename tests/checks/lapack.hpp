@@ -17,8 +17,9 @@ struct Lapack {
     return {p, values, part, suited_to(library, layout)};
   }
   int call(const std::string& family, Arguments arguments) const;
-  // Appends WORK and LWORK.
-  int call_with_workspace(const std::string& family, Arguments arguments, int minimum) const;
+  // Appends WORK and LWORK, and then the `last` arguments.
+  int call_with_workspace(const std::string& family, Arguments arguments, int minimum,
+                          const Arguments& last = {}) const;
 };
 
 // What a routine leaves behind: `a` is its matrix and `x` its right-hand sides.

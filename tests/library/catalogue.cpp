@@ -61,7 +61,8 @@ TEST(every_row_has_the_wheels_names) {
 // The suites of tests/blas, tests/lapack and tests/faults go through these lists. The rest have files of their own.
 TEST(every_row_is_tested) {
   const Precision z{'z'};
-  Words tested{"gemv", "hemv", "heev", "heevd", "heevr", "gesvd", "gesdd", "gelsd"};
+  Words tested{"gemv",  "hemv",  "heev",  "heevd", "heevr", "gesvd",  "gesdd", "gelsd",  "geev", "geevx", "gees",
+               "geesx", "orghr", "hseqr", "trsen", "trevc", "trevc3", "trsyl", "trsyl3", "ggev", "gges"};
   for (const Words& list : {level3_routines(z), lapack_routines(), whole_routines()})
     tested.insert(tested.end(), list.begin(), list.end());
   for (const dispatch::Routine& row : dispatch::catalogue()) {

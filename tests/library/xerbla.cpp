@@ -16,8 +16,9 @@ void (*leave_xerbla)() = nullptr;
 struct Signature {
   const char* family;
   // T, U, S, D: flags. #: a size or leading dimension. i: an increment. a, r: a scalar, a real one. *: an array.
-  // p: pivots. w: WORK and LWORK. The letters O, V and A stand for themselves, 1 for a first index, z for an array of
-  // zeros, and L for a length that is ample. What is in brackets is only in the complex forms.
+  // p: pivots. w: WORK and LWORK. The letters A, B, E, N, O and V stand for themselves, 1 for a first index, z for an
+  // array of zeros, and L for a length that is ample. What is in brackets is only in the complex forms, and in braces
+  // only in the real ones.
   const char* arguments;
   bool complex_only = false;
 };
@@ -53,6 +54,19 @@ constexpr Signature lapack_signatures[] = {
     {"trcon", "OUD#*#***"},
     {"geqp3", "##*#z**L[*]"},
     {"gehrd", "#1#*#*w"},
+    {"orghr", "#1#*#*w"},
+    {"geev", "VV#*#*{*}*#*#*L[*]"},
+    {"geevx", "BVVN#*#*{*}*#*#zz*****L*"},
+    {"gees", "VNz#*#z*{*}*#*L[*]z"},
+    {"geesx", "VNzN#*#z*{*}*#***L*{L}z"},
+    {"hseqr", "EV#1#*#*{*}*#w"},
+    {"trsen", "NVz#*#*#*{*}z***L{zL}"},
+    {"trevc", "BAz#*#*#*##z*[*]"},
+    {"trevc3", "BAz#*#*#*##z*L[*L]"},
+    {"trsyl", "TT1##*#*#*#*"},
+    {"trsyl3", "TT1##*#*#*#*{zL}*L"},
+    {"ggev", "VV#*#*#*{*}**#*#*L[*]"},
+    {"gges", "VVNz#*#*#z*{*}**#*#*L[*]z"},
     {"heev", "VU#*#**L[*]"},
     {"heevd", "VU#*#**L[*L]zL"},
     {"heevr", "VAU#*#rr1#rz**#z*L[*L]zL"},
@@ -84,9 +98,9 @@ class Call {
   Call(Precision p, const char* signature) {
     bool is_left_out = false;
     for (const char code : std::string(signature)) {
-      is_left_out = !p.is_complex() && (code == '[' || (is_left_out && code != ']'));
+      is_left_out = code == (p.is_complex() ? '{' : '[') || (is_left_out && code != ']' && code != '}');
       if (is_left_out) continue;
-      if (code == 'O' || code == 'V' || code == 'A') arguments.emplace_back(code);
+      if (std::string_view("ABENOV").find(code) != std::string_view::npos) arguments.emplace_back(code);
       if (code == 'z') arguments.emplace_back(arrays_.emplace_back(1 << 16).data());
       if (code == 'L') arguments.emplace_back(2000);
       if (code == 'T') arguments.push_back(trans('N'));
@@ -125,7 +139,7 @@ Arguments replacements_for(const Argument& argument) {
 // Changes each flag and integer in turn. `invoke` returns INFO.
 template <typename Invoke>
 void compare_complaints(Precision p, const Signature& signature, Invoke invoke) {
-  accept_routes("device|cpu");
+  accept_routes("device|mixed|cpu");
   int rejected = 0;
   const Call valid(p, signature.arguments);
   for (std::size_t position = 0; position < valid.arguments.size(); ++position) {

@@ -34,6 +34,16 @@ class Input {
     for (const double value : values) length[1] += text("%g ", value);
   }
 
+  // The same for each of the problems of a driver's input.
+  void set_dimensions(const std::vector<int>& sizes) {
+    for (auto line = lines_.begin(); line != lines_.end(); ++line) {
+      if (!contains(*line, "Number of matrix dimensions")) continue;
+      line[0] = text("%zu", sizes.size());
+      line[1].clear();
+      for (const int size : sizes) line[1] += text("%d ", size);
+    }
+  }
+
   // Drops the lines that ask for other routines or paths, from the first that starts with `first`.
   void keep_only(const std::string& first, const Words& names) {
     const auto asks_for_other = [&](const std::string& line) {
@@ -86,23 +96,26 @@ Words failed_cases_in(const std::string& report) {
   return failures;
 }
 
-void expect_all_on_device(const std::string& log_file, Precision p, const Words& families) {
+void expect_all_on_device(const std::string& log_file, Precision p, const Words& families, int threshold) {
   Words unseen;
   for (const std::string& family : families) unseen.push_back(routine_name(p, family));
   std::ifstream log(log_file);
   for (LoggedCall call; std::getline(log, call.line);) {
-    if (call["route"] == "device") {
+    if (call["route"] == "device" || call["reason"] == "no-gpu-form") {
       std::erase(unseen, call["routine"]);
     } else if (!call["route"].empty()) {
-      CHECK(contains("trivial non-finite graded", call["reason"]), "%s", call.line.c_str());
+      CHECK(contains("trivial non-finite graded", call["reason"]) || (threshold > 0 && call["reason"] == "small"), "%s",
+            call.line.c_str());
     }
   }
   CHECK(unseen.empty(), "%s never ran on the device", unseen[0].c_str());
 }
 
-void judge(Precision p, const std::string& tester, const Input& input, const Words& families) {
+void judge(Precision p, const std::string& tester, const Input& input, const Words& families, int threshold = 0) {
   const std::string log_file = scratch_folder() + "/log";
-  const std::string report = report_of(tester, input, "", forced({"HOIST_LOG_FILE=" + log_file}));
+  const std::string report =
+      report_of(tester, input, "",
+                forced({"HOIST_LOG_FILE=" + log_file, text("HOIST_THRESHOLD=%d", threshold), "HOIST_START=early"}));
   const std::string plain = report_of(tester, input, "libopenblas.so.0", {"OPENBLAS_NUM_THREADS=1"});
   CHECK(strcasestr(report.c_str(), "end of tests") != nullptr, "the tester stopped early:\n%.6000s", report.c_str());
   const Words passes = passes_in(report);
@@ -116,7 +129,7 @@ void judge(Precision p, const std::string& tester, const Input& input, const Wor
     CHECK(std::count(excused.begin(), excused.end(), failure) > 0, "only Hoist got '%s':\n%.6000s", failure.c_str(),
           report.c_str());
   }
-  expect_all_on_device(log_file, p, families);
+  expect_all_on_device(log_file, p, families, threshold);
 }
 
 Input blas_input(const std::string& name, const std::vector<double>& quick_sizes) {
@@ -195,6 +208,25 @@ TEST_EACH_PRECISION(svd) {
     *input.line_with("values of N") = "1 5 5";
   }
   judge(p, text("xeigtst%c", p.letter), input, {"gesvd", "gesdd"});
+}
+
+TEST_EACH_PRECISION(schur_parts) {
+  Input input("nep.in");
+  if (!exhaustive()) *input.line_with("number of values of NB") = "1";
+  input.set_list(
+      "N", exhaustive() || on_gpu() ? std::vector<double>{0, 1, 2, 3, 5, 10, 16, 70} : std::vector<double>{0, 2, 26});
+  judge(p, text("xeigtst%c", p.letter), input, {"gehrd", "orghr", "hseqr", "trevc"});
+}
+
+TEST_EACH_PRECISION(general_eigenproblems) {
+  Input input(text("%ced.in", p.letter));
+  if (!exhaustive() && !on_gpu()) input.set_dimensions({0, 5});
+  judge(p, text("xeigtst%c", p.letter), input, {"geev", "gees", "geevx", "geesx"});
+}
+
+// It makes about a million tiny calls.
+TEST_EACH_PRECISION(sylvester_and_conditions) {
+  judge(p, text("xeigtst%c", p.letter), Input(text("%cec.in", p.letter)), {"trsyl", "trsyl3"}, exhaustive() ? 0 : 9);
 }
 
 }  // namespace
