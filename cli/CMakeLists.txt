@@ -10,6 +10,8 @@ target_compile_definitions(hoist_command PRIVATE HOIST_VERSION="${PROJECT_VERSIO
 set_target_properties(hoist_command PROPERTIES OUTPUT_NAME hoist)
 target_link_libraries(hoist_command PRIVATE
   hoist_trials CLI11::CLI11 nlohmann_json::nlohmann_json)
+# The system's C++ runtime, or an environment's, may be older than the compiler.
+target_link_options(hoist_command PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 # Optimising the argument parser and the JSON writer would double the build's time and gain nothing.
 set_source_files_properties(main.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS hoist_command RUNTIME DESTINATION bin)

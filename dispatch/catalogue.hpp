@@ -44,7 +44,7 @@ struct TypedFamily {
   // The products, whose GEMM all the other families use.
   TypedFamily base() const { return {precision, FamilyId::product}; }
   std::string name() const { return letter_of(precision) + ('-' + std::string(family().name)); }
-  auto operator<=>(const TypedFamily&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
+  auto operator<=>(const TypedFamily&) const = default;
 };
 
 // Routines of the first two have CBLAS names as well.

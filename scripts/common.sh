@@ -3,7 +3,8 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
-build_packages=(cmake ninja-build g++ binutils gfortran libopenblas-dev ocl-icd-opencl-dev opencl-clhpp-headers
+# GCC 16 and CMake 4.4 must be there already, since Debian 12 has older ones.
+build_packages=(ninja-build binutils gfortran libopenblas-dev ocl-icd-opencl-dev opencl-clhpp-headers
   libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev)
 
 # Installs those of the named Debian packages that are missing.
