@@ -34,9 +34,24 @@ find_package(OpenCL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# Parsing the standard library would take a third of the build's time.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(hoist_standard_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+target_precompile_headers(hoist_standard_headers PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <complex>
+  <filesystem> <functional> <list> <map> <memory> <mutex> <numeric> <optional> <span> <string> <thread> <vector>)
+function(hoist_precompile)
+  foreach(target ${ARGN})
+    target_precompile_headers(${target} REUSE_FROM hoist_standard_headers)
+    # An executable would get -fPIE, which does not go with them.
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${target} PRIVATE -fPIC)
+  endforeach()
+endfunction()
+
 foreach(layer base fallback kernels gpu dispatch fortran_abi trials helper cli)
   add_subdirectory(${layer})
 endforeach()
+hoist_precompile(hoist_base hoist_fallback hoist_gpu hoist_dispatch hoist_trials hoist_supervisor hoist_command)
 
 if(HOIST_BUILD_TESTS)
   enable_testing()

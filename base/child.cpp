@@ -60,7 +60,7 @@ bool Child::is_starving() const {
   const std::string threads = fmt::format("/proc/{}/task", process_);
   return sched_getscheduler(process_) == SCHED_IDLE &&
          std::ranges::any_of(sorted_names_in(threads), [&](const std::string& id) {
-           return read_file(fmt::format("{}/{}/stat", threads, id)).find(") R ") != std::string::npos;
+           return read_file(fmt::format("{}/{}/stat", threads, id)).contains(") R ");
          });
 }
 

@@ -41,8 +41,7 @@ class Child {
   // Throws ChildLost if nothing comes within the time, which stands still while this process is suspended, and while a
   // copy of idle priority waits for a core. Zero waits for ever. `meanwhile` runs several times a second.
   template <class Message>
-  Message receive(
-      double seconds = 0, const std::function<void()>& meanwhile = [] {}) {
+  Message receive(double seconds = 0, const std::function<void()>& meanwhile = [] {}) {
     Message message;
     receive_bytes(&message, sizeof message, seconds, meanwhile);
     return message;

@@ -21,7 +21,7 @@ clockid_t cpu_clock_of(pid_t thread) { return static_cast<clockid_t>(~static_cas
 void name_own_thread() { prctl(PR_SET_NAME, own_name); }
 
 std::size_t count_threads() {
-  struct stat folder {};
+  struct stat folder{};
   return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink - 2 : 0;
 }
 

@@ -11,8 +11,7 @@ namespace hoist {
 void warn(std::string_view text, std::string_view more) {
   fmt::memory_buffer line;
   fmt::format_to(fmt::appender(line), "hoist: {}{}", text, more);
-  std::ranges::replace_if(
-      line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   line.push_back('\n');
   write_text(STDERR_FILENO, {line.data(), line.size()});
 }

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "gpu/blas/multiply.hpp"
@@ -49,8 +50,7 @@ void report(Index n, Index k) {
   if (!info) throw DeviceFailure("there is no GPU");
   for (const bool portable : {false, true}) {
     Tunings tunings;
-    for (const Precision p : all_precisions)
-      tunings.at(static_cast<std::size_t>(p)) = default_tuning(*info, p, portable);
+    for (const Precision p : all_precisions) tunings.at(std::to_underlying(p)) = default_tuning(*info, p, portable);
     Device device(*info, 4);
     const auto kernel_set = std::make_shared<KernelSet>(KernelSet{tunings});
     kernel_set->binary = [&](const ProgramName& name) {

@@ -13,6 +13,7 @@ if (Sys.getenv("PRECISION") == "z") {
   S <- S + 0i # P stays real: R has no complex chol
 }
 G <- A[1:(n / 2), 1:(n / 2)]
-operations <- expression(A %*% B, crossprod(A), solve(A, B), chol(P), eigen(S, symmetric = TRUE), svd(G))
+H <- A[1:(n / 4), 1:(n / 4)]
+operations <- expression(A %*% B, crossprod(A), solve(A, B), chol(P), eigen(S, symmetric = TRUE), eigen(H), svd(G))
 times <- replicate(runs, sapply(operations, function(operation) system.time(eval(operation))[["elapsed"]]))
 cat(sprintf("%-28s %.3f\n", as.character(operations), apply(times, 1, min)), sep = "")

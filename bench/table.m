@@ -13,7 +13,7 @@ P = A + A' + 2 * n * eye(n);
 S = P(1:fix(n / 2), 1:fix(n / 2));
 G = A(1:fix(n / 4), 1:fix(n / 4));
 operations = {"X = A * B", "X = A' * A", "X = A \\ B", "X = inv(A)", "X = chol(P)", "[X, Y] = qr(A)", ...
-              "[X, Y] = eig(S)", "[X, Y, Z] = svd(G)"};
+              "[X, Y] = eig(S)", "[X, Y] = eig(G)", "[X, Y, Z] = svd(G)"};
 best = NaN(size(operations));
 for run = 1:runs
   for i = find(!(best > 2))

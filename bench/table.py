@@ -17,7 +17,8 @@ if np.iscomplexobj(A):
 P = A + A.conj().T + 2 * n * np.eye(n, dtype=dtype)
 S = P[: n // 2, : n // 2].copy()
 G = A[: n // 2, : n // 2].copy()
-operations = ("A @ B", "A.T @ A", "solve(A, B)", "inv(A)", "cholesky(P)", "qr(A)", "eigh(S)", "svd(G)")
+H = A[: n // 4, : n // 4].copy()
+operations = ("A @ B", "A.T @ A", "solve(A, B)", "inv(A)", "cholesky(P)", "qr(A)", "eigh(S)", "eig(H)", "svd(G)")
 names = vars(np.linalg) | globals()
 runs = int(os.environ.get("RUNS", "1"))
 passes = [[timeit.timeit(operation, number=1, globals=names) for operation in operations] for _ in range(runs)]

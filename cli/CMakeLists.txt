@@ -13,7 +13,7 @@ target_link_libraries(hoist_command PRIVATE
 # The system's C++ runtime, or an environment's, may be older than the compiler.
 target_link_options(hoist_command PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 # Optimising the argument parser and the JSON writer would double the build's time and gain nothing.
-set_source_files_properties(main.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 install(TARGETS hoist_command RUNTIME DESTINATION bin)
 
 add_subdirectory(packaging)

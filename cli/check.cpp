@@ -25,8 +25,7 @@ std::vector<std::vector<Index>> shapes() {
 std::vector<Findings> list_routines(const CheckOptions& options) {
   std::vector<Findings> list;
   for (const std::string& text : options.routines) {
-    for (const Case& call :
-         select_routines(text.find(':') == std::string::npos ? text + ":all" : text, options.precisions)) {
+    for (const Case& call : select_routines(!text.contains(':') ? text + ":all" : text, options.precisions)) {
       auto same = std::ranges::find(list, call.name(), [](const Findings& each) { return each.variants[0].name(); });
       (same == list.end() ? list.emplace_back() : *same).variants.push_back(call);
     }

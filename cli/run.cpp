@@ -34,7 +34,7 @@ void preload(const std::string& name) {
   if (path.find_first_of(":;") != std::string::npos) {
     throw std::runtime_error("the loader cannot take a path with a colon or semicolon; move " + path);
   }
-  const bool has_space = path.find(' ') != std::string::npos;
+  const bool has_space = path.contains(' ');
   if (has_space) append_to_list("LD_LIBRARY_PATH", library_path(""));
   append_to_list("LD_PRELOAD", has_space ? name : path);
 }

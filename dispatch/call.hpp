@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "base/frame_mark.hpp"
 #include "dispatch/catalogue.hpp"
@@ -39,7 +40,7 @@ inline const char* name_of(Reason reason) {
                              "starting", "precision",      "rounding", "memory",     "non-finite",
                              "graded",   "no-convergence", "failed",   "no-gpu-form"};
   static_assert(names.size() == static_cast<std::size_t>(Reason::no_gpu_form) + 1);
-  return names.at(static_cast<std::size_t>(reason));
+  return names.at(std::to_underlying(reason));
 }
 
 // What a problem takes, for judging where it runs faster.

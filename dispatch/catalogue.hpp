@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/precision.hpp"
@@ -40,7 +41,7 @@ struct TypedFamily {
   Precision precision = Precision::d;
   FamilyId id = FamilyId::product;
 
-  const Family& family() const { return families.at(static_cast<std::size_t>(id)); }
+  const Family& family() const { return families.at(std::to_underlying(id)); }
   // The products, whose GEMM all the other families use.
   TypedFamily base() const { return {precision, FamilyId::product}; }
   std::string name() const { return letter_of(precision) + ('-' + std::string(family().name)); }
@@ -63,7 +64,7 @@ struct TypedRoutine {
   const Routine* routine;
   Precision precision;
 
-  const char* name() const { return routine->names.at(static_cast<std::size_t>(precision)); }
+  const char* name() const { return routine->names.at(std::to_underlying(precision)); }
   TypedFamily family() const { return {precision, routine->family}; }
 };
 

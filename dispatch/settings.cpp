@@ -56,7 +56,7 @@ void read(const char* name, Setting& setting, Parse parse, std::string_view acce
   const std::string text = lower_case(variable(name));
   if (text.empty() || text == "auto") return;
   if (const auto value = parse(text)) {
-    setting = *value;
+    setting = *value;  // NOLINT(bugprone-optional-value-conversion): only some settings are optional
   } else {
     warn(fmt::format("ignoring {}=\"{}\": it takes {}", name, variable(name).substr(0, 80), accepted));
   }
@@ -87,13 +87,13 @@ Settings read_settings() {
   if (settings.device == "off") settings.device = "none";
   if (lower_case(variable("HOIST_LOG_FILE")) != "auto") settings.log_file = variable("HOIST_LOG_FILE");
   read(
-      "HOIST_THRESHOLD", settings.threshold, [](auto text) { return whole_number(text, 0, Index{1} << 59); },
+      "HOIST_THRESHOLD", settings.threshold, [](const auto& text) { return whole_number(text, 0, Index{1} << 59); },
       "a whole number, 0 or more");
   read("HOIST_LOG", settings.log, log_modes, "summary, json or calls, or several with commas");
   settings.summary_file = variable("HOIST_SUMMARY_FILE");
   read("HOIST_DEVICE_MEMORY", settings.device_memory, byte_count, "a size such as 512M or 8GiB, at least 64K");
   read(
-      "HOIST_THREADS", settings.threads, [](auto text) { return whole_number(text, 1, 256); },
+      "HOIST_THREADS", settings.threads, [](const auto& text) { return whole_number(text, 1, 256); },
       "a whole number from 1 to 256");
   read("HOIST_START_TIMEOUT", settings.start_timeout, seconds, "a number of seconds above 0");
   read("HOIST_KERNELS", settings.portable_kernels, only("portable"), "auto or portable");

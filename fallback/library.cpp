@@ -171,7 +171,7 @@ std::string Library::file() const {
 
 std::string Library::build() const {
   if (void* function = find("openblas_get_config")) return reinterpret_cast<const char* (*)()>(function)();
-  struct stat status {};
+  struct stat status{};
   stat(file_.data(), &status);
   return fmt::format("{}, {} bytes", file_.data(), status.st_size);
 }

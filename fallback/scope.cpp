@@ -29,12 +29,12 @@ bool needs(const link_map& user, const link_map& library) {
 }
 
 // The object for whose sake this one was loaded. Each was loaded after the first one that needs it.
-const link_map& root_of(const link_map& object) {
+const link_map* root_of(const link_map& object) {
   const link_map* first_user = nullptr;
   for (const link_map* earlier = object.l_prev; earlier != nullptr; earlier = earlier->l_prev) {
     if (needs(*earlier, object)) first_user = earlier;
   }
-  return first_user != nullptr ? root_of(*first_user) : object;
+  return first_user != nullptr ? root_of(*first_user) : &object;
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ const Handle& Scope::plug_in() {
   sought_plug_in_ = true;
   std::array<char, PATH_MAX> file{};
   for_each_object([&](const dl_phdr_info&) {
-    std::strncpy(file.data(), root_of(*importer_).l_name, file.size() - 1);
+    std::strncpy(file.data(), root_of(*importer_)->l_name, file.size() - 1);
     return true;
   });
   if (file[0] != '\0') plug_in_ = Handle(file.data());

@@ -155,7 +155,7 @@ void ThreadPools::Spinners::borrow(std::size_t first, const std::function<void()
   workers.resize(std::min(returned.load(), workers.size()));
 
   // The running threads were not OpenMP's. The pool that this has made must go, or a forked child would wait for it.
-  const auto is_old = [&](pid_t worker) { return std::ranges::count(*threads_, worker) > 0; };
+  const auto is_old = [&](pid_t worker) { return std::ranges::contains(*threads_, worker); };
   pool->is_absent = pool->openblas == nullptr && std::ranges::none_of(workers, is_old);
   constexpr int soft_pause = 1;
   if (pool->is_absent && release != nullptr) call(release, soft_pause);

@@ -93,7 +93,7 @@ void run_self_test(Worker& worker, dispatch::TypedFamily family) {
   test_case(worker, first_case_of(family.family().borrowed), just_past(block));
 
   // A solve with few right-hand sides has a kernel of its own.
-  if (std::ranges::count(worker.programs_used(), gpu::ProgramName{"substitute", family.precision}) > 0) {
+  if (std::ranges::contains(worker.programs_used(), gpu::ProgramName{"substitute", family.precision})) {
     test_case(worker, first_case_of("trsm"), {2 * block + 5, 3});
   }
   if (family == family.base()) test_large_form(worker, family.precision);

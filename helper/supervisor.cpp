@@ -22,7 +22,7 @@ double plain_flops_at_most(const gpu::DeviceInfo& device, Precision precision) {
 SelfTestResult building_on(const SelfTestResult& base, Precision precision, SelfTestResult result) {
   result.speeds = base.speeds;
   for (const gpu::ProgramName& name : base.programs) {
-    const bool is_new = std::ranges::count(result.programs, name) == 0;
+    const bool is_new = !std::ranges::contains(result.programs, name);
     if (is_new && result.tuning(precision) == base.tuning(precision)) result.programs.push_back(name);
   }
   return result;

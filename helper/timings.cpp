@@ -63,9 +63,12 @@ Sample time_case(Worker& worker, const trials::Case& call, bool is_first) {
 }
 
 // Larger cases would take long, or only confirm the winner.
-bool is_conclusive(const Sample& sample) {
-  return sample.cpu_seconds > 0.005 || sample.device_seconds > 0.02 ||
-         (sample.cpu_seconds > 0.002 && sample.cpu_seconds > 3 * sample.device_seconds);
+bool are_conclusive(const std::vector<Sample>& samples) {
+  if (samples.empty()) return false;
+  const Sample& last = samples.back();
+  const bool is_clear =
+      last.device_seconds > 0.02 || (last.cpu_seconds > 0.002 && last.cpu_seconds > 3 * last.device_seconds);
+  return last.cpu_seconds > 0.005 || (samples.size() > 1 && is_clear);
 }
 
 // A disturbance only ever adds time, so each sample is held to what the others allow. Twice the size takes the CPU
@@ -82,7 +85,7 @@ void smooth(std::vector<Sample>& samples) {
 
 std::vector<Sample> time_square_cases(Worker& worker, const trials::Case& routine) {
   std::vector<Sample> samples;
-  for (Index n = first_size; n <= last_size && (samples.size() < 2 || !is_conclusive(samples.back())); n *= 2) {
+  for (Index n = first_size; n <= last_size && !are_conclusive(samples); n *= 2) {
     const trials::Case call = with_shape(routine, {n});
     worker.begin_step(fmt::format("timing {} at size {}", call.label(), n));
     try {
@@ -121,7 +124,12 @@ dispatch::Timings measure_timings(Worker& worker, dispatch::TypedFamily family) 
   timings.routines.clear();
   for (const dispatch::TypedRoutine& routine : routines_of(family)) {
     if (worker.cpu().find(routine.name() + std::string("_")) == nullptr) continue;
-    std::vector<Sample> samples = time_square_cases(worker, cases_of(routine.name()).front());
+    const trials::Case call = cases_of(routine.name()).front();
+    if (call.routine->shares_timings && !timings.routines.empty()) {
+      timings.routines.push_back({routine.name(), timings.routines.back().samples});
+      continue;
+    }
+    std::vector<Sample> samples = time_square_cases(worker, call);
     for (Sample& sample : samples) sample.cpu_seconds /= speedup;
     if (!samples.empty()) timings.routines.push_back({routine.name(), std::move(samples)});
   }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <thread>
+#include <utility>
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
@@ -21,9 +22,12 @@ namespace {
 constexpr std::chrono::hours for_ever{1000};  // the supervisor keeps the time
 
 std::vector<std::string> without(std::vector<std::string> texts, const std::vector<std::string>& others) {
-  std::erase_if(texts, [&](const std::string& text) { return std::ranges::count(others, text) > 0; });
+  std::erase_if(texts, [&](const std::string& text) { return std::ranges::contains(others, text); });
   return texts;
 }
+
+// The bands of complex problems are real too.
+bool is_for_bands(std::string_view program) { return program == "divide"; }
 
 bool is_opencl_driver(const std::string& file) {
   return fallback::object_at(fallback::Handle(file.c_str()).find("clGetExtensionFunctionAddress")).file() == file;
@@ -39,7 +43,7 @@ bool blames_the_source(const std::string& log) {
       }
       return false;
     };
-    return line.find("error") != std::string::npos && (has_number_after(":") || has_number_after("line "));
+    return line.contains("error") && (has_number_after(":") || has_number_after("line "));
   });
 }
 
@@ -116,8 +120,7 @@ const fallback::Library& Worker::cpu() {
 std::string Worker::compile(const gpu::ProgramName& name, const gpu::Tunings& tunings) {
   const std::string file = store().binary_name(name, tunings);
   try {
-    std::string code =
-        device_->compile(name.program, name.precision, tunings.at(static_cast<std::size_t>(name.precision)));
+    std::string code = device_->compile(name.program, name.precision, tunings.at(std::to_underlying(name.precision)));
     cache::write(file, code);
     return code;
   } catch (const gpu::BuildFailure& failure) {
@@ -146,7 +149,9 @@ void Worker::compile_all(Precision precision) {
     const bool is_needed = traits == gpu::gemm_forms.end() || traits == &traits_of(form) ||
                            (traits->fallback == form && traits->runs_on(store().device(), precision));
     const gpu::ProgramName name{std::string(program), precision};
-    if (!is_needed || cache::read(store().binary_name(name, kernel_set_->tunings))) continue;
+    if (!is_needed || (is_complex(precision) && is_for_bands(program)) ||
+        cache::read(store().binary_name(name, kernel_set_->tunings)))
+      continue;
     compilers.emplace_back([this, name] {
       try {
         compile(name, kernel_set_->tunings);

@@ -64,7 +64,7 @@ KERNEL balance_in_turn(MATRIX(a), const long begin, const long end, __global int
   for (long k = first; k < last; ++k) {
     const int so_far = exponents[k], exponent = choose_exponent(PASS(a), begin, end, k, so_far, shared);
     FOR_OWN_ROWS(i, 0, exponent != 0 ? a.rows : 0) {
-      if (i != k) AT(a, i, k) = ldexp(AT(a, i, k), exponent), AT(a, k, i) = ldexp(AT(a, k, i), -exponent);
+      if (i != k) AT(a, i, k) = shifted(AT(a, i, k), exponent), AT(a, k, i) = shifted(AT(a, k, i), -exponent);
     }
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (item_id() == 0) exponents[k] = so_far + exponent;

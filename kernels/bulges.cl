@@ -101,22 +101,21 @@ INLINE Bulge bulge_of(Triple x) {
 #define TEAM (GROUP / BULGES)
 #define TURNS ((WINDOW + TEAM - 1) / TEAM)
 
-// Reflects three neighbouring entries, which lie `step` apart, in each of the lines from `first` to `last`.
-INLINE void reflect(T tau, T v1, T v2, __local T* entries, int step, int line_step, int first, int last) {
+// Reflects entries k to k + 2 of each of the rows, or of the columns, from `first` to `last`.
+INLINE void reflect(T tau, T v1, T v2, __local Square a, bool rows, int k, int first, int last) {
+#define ENTRY(e) a[rows ? k + (e) : line][rows ? line : k + (e)]
   Triple x[TURNS];
   UNROLL for (int turn = 0; turn < TURNS; ++turn) {
     const int line = turn * TEAM + item_id() % TEAM;
-    UNROLL for (int e = 0; e < 3; ++e) {
-      x[turn].at[e] = line >= first && line <= last ? entries[line * line_step + e * step] : ZERO;
-    }
+    UNROLL for (int e = 0; e < 3; ++e) { x[turn].at[e] = line >= first && line <= last ? ENTRY(e) : ZERO; }
   }
   UNROLL for (int turn = 0; turn < TURNS; ++turn) {
     const int line = turn * TEAM + item_id() % TEAM;
     const T sum = times(tau, times_plus(v2, x[turn].at[2], times_plus(v1, x[turn].at[1], x[turn].at[0])));
     if (line < first || line > last) continue;
-    entries[line * line_step] = x[turn].at[0] - sum;
-    entries[line * line_step + step] = times_plus(-sum, conjugate(v1), x[turn].at[1]);
-    entries[line * line_step + 2 * step] = times_plus(-sum, conjugate(v2), x[turn].at[2]);
+    ENTRY(0) = x[turn].at[0] - sum;
+    ENTRY(1) = times_plus(-sum, conjugate(v1), x[turn].at[1]);
+    ENTRY(2) = times_plus(-sum, conjugate(v2), x[turn].at[2]);
   }
 }
 
@@ -132,10 +131,10 @@ INLINE void chase(__local Square h, __local Square u, int top, int bottom, int f
     sync_local();
     if (moves && k > top && item_id() % TEAM < 3)
       h[k - 1][k + item_id() % TEAM] = item_id() % TEAM == 0 ? b.beta : ZERO;
-    reflect(conjugate(b.tau), conjugate(b.v1), conjugate(b.v2), &h[0][k], 1, WINDOW + 1, k, moves ? WINDOW - 1 : -1);
-    reflect(b.tau, b.v1, b.v2, &u[k][0], WINDOW + 1, 1, 0, moves ? leader + 2 : -1);
+    reflect(conjugate(b.tau), conjugate(b.v1), conjugate(b.v2), h, false, k, k, moves ? WINDOW - 1 : -1);
+    reflect(b.tau, b.v1, b.v2, u, true, k, 0, moves ? leader + 2 : -1);
     sync_local();
-    reflect(b.tau, b.v1, b.v2, &h[k][0], WINDOW + 1, 1, 0, moves ? k + 3 : -1);
+    reflect(b.tau, b.v1, b.v2, h, true, k, 0, moves ? k + 3 : -1);
     sync_local();
   }
 }

@@ -54,7 +54,7 @@ enum { NEGLIGIBLE = -1, ROTATED = -2 };
 
 #define TREE __global Real *table, const long size, const long squared, const long level
 #define PASS_TREE table, size, squared, level
-#define FIELD(name, row) table[(name)*size + (row)]
+#define FIELD(name, row) table[(name) * size + (row)]
 
 typedef struct {
   int begin, middle, end;

@@ -25,7 +25,7 @@
 // `first` is in bytes, and `stride` counts the slabs from one tile to the next.
 #define PACKED(p) __global uchar *p##_data, const long p##_first, const long p##_stride
 #define PASS_PACKED(p) p##_data, p##_first, p##_stride
-#define SLAB_AT(p, bytes, tile, slab) (p##_data + p##_first + ((tile)*p##_stride + (slab)) * (long)(bytes))
+#define SLAB_AT(p, bytes, tile, slab) (p##_data + p##_first + ((tile) * p##_stride + (slab)) * (long)(bytes))
 
 // `put` may refuse a number. `pack` then sets the range flag, and the product is left to kernels that were
 // enqueued for that case and otherwise do nothing.

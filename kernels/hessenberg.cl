@@ -21,8 +21,8 @@ typedef struct {
   int slots, run_length, matrix_groups;
 } Memory;
 
-#define ENTRY(m, i, k) memory.m[(i) + (long)(k)*memory.stride]
-#define A(i, j) memory.a[a.offset + (i) + (j)*a.col_stride]
+#define ENTRY(m, i, k) memory.m[(i) + (long)(k) * memory.stride]
+#define A(i, j) memory.a[a.offset + (i) + (j) * a.col_stride]
 
 INLINE int dot_groups(const Layout a, Memory memory) { return (a.rows - 1) / TILE_ROWS / memory.run_length + 1; }
 

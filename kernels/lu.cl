@@ -77,7 +77,7 @@ INLINE Claim best_in_group(Claim own, __local Claim contest[TEAMS]) {
 
 // Group g posts its best claim at place g, and that row's real numbers from ROW_PLACE(g) on.
 #define ROW_PARTS (LU_WIDTH * COMPONENTS)
-#define ROW_PLACE(group) (256 + (group)*ROW_PARTS)
+#define ROW_PLACE(group) (256 + (group) * ROW_PARTS)
 
 // Finds the best of the posted claims and fetches its row.
 INLINE void fetch_pivot(STEPS, int step, __local Real parts[ROW_PARTS], __local uint* position) {

@@ -16,7 +16,7 @@ typedef struct {
 #define MATRIX_OF(Type, a) __global Type *a##_data, const Layout a
 #define MATRIX(a) MATRIX_OF(T, a)
 #define PASS(a) a##_data, a
-#define AT(a, i, j) a##_data[a.offset + (i)*a.row_stride + (j)*a.col_stride]
+#define AT(a, i, j) a##_data[a.offset + (i) * a.row_stride + (j) * a.col_stride]
 
 INLINE bool is_stored(const Layout a, long i, long j) {
   return a.part == PART_ALL || (a.part == PART_LOWER ? j - i <= a.shift : j - i >= a.shift);

@@ -38,7 +38,7 @@ INLINE Step step_of(const Layout a, Memory memory, int number) {
   return (Step){number, hermitian, adjoint, rows, cols, j, head, filled, adjoint ? q : p, adjoint ? p : q};
 }
 
-#define FACTOR(f, i, k) (f)[(i) + (long)(k)*memory.stride]
+#define FACTOR(f, i, k) (f)[(i) + (long)(k) * memory.stride]
 
 // Entry (i, j) of A, or entry (j, i) if its adjoint is meant.
 INLINE __global T* place_in(const Layout a, Memory memory, bool adjoint, int i, int j) {

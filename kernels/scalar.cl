@@ -80,3 +80,6 @@ INLINE bool is_finite(T x) { return isfinite(real_part(x)) && isfinite(imag_part
 
 // A real factor has no imaginary zero with which to turn an Inf into NaN.
 INLINE T scaled(T factor, T x) { return imag_part(factor) == 0 ? real_part(factor) * x : times(factor, x); }
+
+// 2^exponent x, one part at a time, since Oclgrind simulates ldexp of a vector wrongly.
+INLINE T shifted(T x, int exponent) { return make(ldexp(real_part(x), exponent), ldexp(imag_part(x), exponent)); }

@@ -71,7 +71,7 @@ INLINE Solution solve_blocks(Block a, Block b, Block rhs, Real least, int limit)
   if (s.shift <= limit) s.shift = 0;
   T x[UNKNOWNS];
   UNROLL for (int k = UNKNOWNS - 1; k >= 0; --k) {
-    x[k] = ldexp(m[k][UNKNOWNS], -s.shift);
+    x[k] = shifted(m[k][UNKNOWNS], -s.shift);
     UNROLL for (int j = k + 1; j < UNKNOWNS; ++j) x[k] = times_plus(-m[k][j], x[j], x[k]);
     x[k] = divide(x[k], m[k][k]);
   }
@@ -142,7 +142,7 @@ KERNEL substitute_eigenvectors(MATRIX(t), MATRIX(x), const long begin, const lon
     const Block rhs = eliminated(read_block(PASS(x), p), PASS(t), PASS(x), p, p.row + p.rows, min(length, end));
     const Solution s = solve_blocks(diagonal_block(PASS(t), p.row, p.rows), negated, rhs, least, GROWTH);
     for (long i = 0; s.shift > 0 && i < length; ++i) {
-      for (int c = 0; c < p.cols; ++c) AT(x, i, j + c) = ldexp(AT(x, i, j + c), -s.shift);
+      for (int c = 0; c < p.cols; ++c) AT(x, i, j + c) = shifted(AT(x, i, j + c), -s.shift);
     }
     write_block(PASS(x), p, s.x);
   }
@@ -194,7 +194,8 @@ KERNEL normalise_length(MATRIX(t), MATRIX(x), const __global int* exponents, con
   Real sum = 0, largest = -1;
   int place = 0;
   FOR_OWN_ROWS(i, 0, v.rows) {
-    const Real2 entry = ldexp(entry_of(PASS(x), v, i), (int)sign * exponents[i] - top);
+    const int exponent = (int)sign * exponents[i] - top;
+    const Real2 old = entry_of(PASS(x), v, i), entry = (Real2)(ldexp(old.x, exponent), ldexp(old.y, exponent));
     set_entry(PASS(x), v, i, entry);
     sum += squared(entry);
     if (squared(entry) > largest) largest = squared(entry), place = i;

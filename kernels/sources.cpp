@@ -37,7 +37,7 @@ std::vector<std::string_view> program_names() {
   std::vector<std::string_view> names;
   for (const File& file : files) {
     const std::string directive = "#include \"" + std::string(file.name);
-    const auto includes_it = [&](const File& other) { return other.text.find(directive) != std::string_view::npos; };
+    const auto includes_it = [&](const File& other) { return other.text.contains(directive); };
     if (std::ranges::none_of(files, includes_it)) names.push_back(file.name.substr(0, file.name.find('.')));
   }
   return names;

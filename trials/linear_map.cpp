@@ -46,7 +46,7 @@ Probe multiply(const Matrix& a, Band part, const Probe& x, bool transposed) {
   const Precision precision = a.precision;
   constexpr std::array by_precision{add_products<float, false>, add_products<double, false>, add_products<float, true>,
                                     add_products<double, true>};
-  const auto add = by_precision.at(static_cast<std::size_t>(precision));
+  const auto add = by_precision.at(std::to_underlying(precision));
   Index outputs = a.rows;
   Index inputs = a.cols;
   Index output_stride = size_of(precision);

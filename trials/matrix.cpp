@@ -33,6 +33,7 @@ void unbalance(const Matrix& a) {
 // Two pairs and a single row in turn, in LAPACK's standard form.
 void make_blocks(const Matrix& t) {
   for (Index i = 1; i < t.rows; ++i) {
+    for (Index below = i + 1; below < t.rows; ++below) t.set(below, i - 1, 0);
     const bool is_second = !is_complex(t.precision) && i % 5 % 2 == 1;
     t.set(i, i - 1, is_second ? -0.6 - 0.5 * uniform(t.seed, i) : 0);
     if (!is_second) continue;

@@ -17,7 +17,7 @@ enum class Fill {
   definite,    // the same with a positive diagonal
   unbalanced,  // random, with every third row smaller and that column larger
   hessenberg,  // its upper Hessenberg part is like what a random matrix is reduced to
-  schur,       // its upper Hessenberg part is a Schur form with the diagonal of `dominant`, and mostly pairs if real
+  schur,       // a Schur form with the diagonal of `dominant`, and mostly pairs if real
   zero,
 };
 

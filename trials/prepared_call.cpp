@@ -30,9 +30,7 @@ PreparedCall::PreparedCall(const Trial::Function& function, Precision precision,
       [&](double real) { arguments_.emplace_back(real_of(precision), real); },
       [&](Scalar scalar) { arguments_.emplace_back(precision, scalar); },
       [&](Array array) { arguments_.emplace_back(array.data); },
-      [&](const Matrix& matrix) {
-        arguments_.insert(arguments_.end(), {matrix.data, checked(matrix.ld)});
-      },
+      [&](const Matrix& matrix) { arguments_.insert(arguments_.end(), {matrix.data, checked(matrix.ld)}); },
       [&](Workspace workspace) {
         queries.emplace_back(workspace, arguments_.size());
         arguments_.emplace_back(0);  // takes the answer

@@ -160,7 +160,7 @@ double hseqr(Trial& trial, const Case& call) {
 // The later half of the eigenvalues moves to the top.
 double trsen(Trial& trial, const Case& call) {
   const Index n = call.n;
-  const Matrix t = trial.updated(n, n, Fill::schur, schur_form(call));
+  const Matrix t = trial.updated(n, n, Fill::schur);
   const Matrix z = trial.updated(n, n, Fill::dominant);
   const Eigenvalues values(trial, call);
   std::vector<int> select(n);
@@ -248,14 +248,14 @@ double pencil(Trial& trial, const Case& call) {
 }  // namespace
 
 constinit const Recipe ggev_trial{"", "n", pencil<false>};
-constinit const Recipe gges_trial{"", "n", pencil<true>};
+constinit const Recipe gges_trial{"", "n", pencil<true>, nullptr, true};
 constinit const Recipe geev_trial{"NV VN", "n", geev<false>};
-constinit const Recipe geevx_trial{"VN VN", "n", geev<true>};
-constinit const Recipe gees_trial{"VN NS", "n", gees<false>};
-constinit const Recipe geesx_trial{"VN NS", "n", gees<true>};
+constinit const Recipe geevx_trial{"VN VN", "n", geev<true>, nullptr, true};
+constinit const Recipe gees_trial{"VN NS", "n", gees<false>, nullptr, true};
+constinit const Recipe geesx_trial{"VN NS", "n", gees<true>, nullptr, true};
 constinit const Recipe gehrd_trial{"", "n", gehrd};
 constinit const Recipe orghr_trial{"", "n", orghr};
-constinit const Recipe hseqr_trial{"SE", "n", hseqr};
+constinit const Recipe hseqr_trial{"SE", "n", hseqr, nullptr, true};
 constinit const Recipe trsen_trial{"", "n", trsen};
 constinit const Recipe trevc_trial{"RLB", "n", trevc<false>};
 constinit const Recipe trevc3_trial{"RLB", "n", trevc<true>};

@@ -30,12 +30,12 @@ bool is_in_group(const Case& call, const std::string& group) {
 std::string flag_values(const Case& call, std::string letters, const std::string& typed, std::size_t position) {
   char wanted = position < typed.size() ? typed[position] : letters.front();
   if (!is_complex(call.precision)) {
-    if (letters.find('T') != std::string::npos) std::erase(letters, 'C');
+    if (letters.contains('T')) std::erase(letters, 'C');
     std::ranges::replace(letters, 'C', 'T');
     if (wanted == 'C') wanted = 'T';
   }
   if (typed == "ALL" || typed == "*" || wanted == '?') return letters;
-  return letters.find(wanted) == std::string::npos ? "" : std::string(1, wanted);
+  return !letters.contains(wanted) ? "" : std::string(1, wanted);
 }
 
 std::vector<Case> with_flags(const Case& call, const std::string& typed) {
@@ -56,7 +56,7 @@ std::vector<Case> with_flags(const Case& call, const std::string& typed) {
   return cases;
 }
 
-Index Case::*size_member(char letter) { return letter == 'm' ? &Case::m : letter == 'n' ? &Case::n : &Case::k; }
+Index Case::* size_member(char letter) { return letter == 'm' ? &Case::m : letter == 'n' ? &Case::n : &Case::k; }
 
 }  // namespace
 
@@ -97,7 +97,7 @@ std::vector<Case> select_routines(const std::string& text, const std::string& pr
   for (const Routine& routine : all_routines()) {
     for (const Precision precision : all_precisions) {
       const Case call{&routine, precision};
-      const bool in_group = is_in_group(call, name) && precisions.find(letter_of(precision)) != std::string::npos;
+      const bool in_group = is_in_group(call, name) && precisions.contains(letter_of(precision));
       if (!base_name(call).empty() && (in_group || name == call.name())) named.push_back(call);
     }
   }

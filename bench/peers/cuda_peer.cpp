@@ -22,8 +22,9 @@ Parameter argument_at(Pointers arguments) {
 template <class... Parameters, class... Arguments>
 void forward(void (*routine)(Parameters...), Arguments... given) {
   const std::array arguments{given...};
-  [&]<std::size_t... i>(std::index_sequence<i...>) { routine(argument_at<Parameters>(&arguments[i])...); }
-  (std::index_sequence_for<Parameters...>{});
+  [&]<std::size_t... i>(std::index_sequence<i...>) {
+    routine(argument_at<Parameters>(&arguments[i])...);
+  }(std::index_sequence_for<Parameters...>{});
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ class Status {
 template <class T>
 struct Routines {
   using Api = Cuda<T>;
-  using Real = typename Api::Real;
+  using Real = Api::Real;
   using Matrix = DeviceMatrix<T>;
   static constexpr bool is_complex = !std::is_same_v<T, Real>;
   static constexpr T one{1};

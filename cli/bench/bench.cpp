@@ -106,7 +106,7 @@ bool is_short_and_on_the_cpu(const Outcome& ours) {
 void time_in_shuffled_rounds(std::deque<Contender>& contenders, std::span<Row> rows) {
   constexpr int rounds = 3;
   std::vector<std::size_t> order(rows.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::random_device random;
   for (int round = 0; round < rounds; ++round) {
     std::ranges::shuffle(order, random);

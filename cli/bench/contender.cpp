@@ -18,9 +18,9 @@ Library find_library(const std::string& text) {
     const char* home = std::getenv("CUDA_HOME");
     return {{"libnvblas.so", std::string(home != nullptr ? home : "/usr/local/cuda") + "/lib64/libnvblas.so"}};
   }
-  if (text.find('/') != std::string::npos) return {{text}};
+  if (text.contains('/')) return {{text}};
   const std::string full_name = "lib" + text + ".so";
-  if (text.find(".so") == std::string::npos) return {{full_name, full_name + ".3", library_path(full_name)}};
+  if (!text.contains(".so")) return {{full_name, full_name + ".3", library_path(full_name)}};
   return {{std::ifstream(text) ? "./" + text : text, library_path(text)}};
 }
 

@@ -57,7 +57,7 @@ std::vector<Fault> explain_missing_gpu() {
   for (const Driver& driver : drivers) {
     std::string file = driver.library;
     if (!loads(file) && !loads(file.insert(0, driver.folder))) continue;
-    if (registered.find(driver.library) != std::string::npos) {
+    if (registered.contains(driver.library)) {
       faults.push_back({fmt::format("{}'s OpenCL driver is installed, but offers no GPU", driver.vendor),
                         fmt::format("check {}", driver.access)});
     } else {

@@ -16,9 +16,9 @@ using dispatch::Speeds;
 using gpu::Tuning;
 
 struct Parameter {
-  Index Tuning::*value;
+  Index Tuning::* value;
   std::vector<Index> choices;
-  double Speeds::*goal;
+  double Speeds::* goal;
 };
 
 const std::vector<Parameter>& parameters() {
@@ -30,7 +30,7 @@ const std::vector<Parameter>& parameters() {
 }
 
 // The work-group's size bears on both speeds, so GEMM must not gain at too great a cost to gemv and symv.
-bool gains(const dispatch::SelfTestResult& challenger, const dispatch::SelfTestResult& holder, double Speeds::*goal) {
+bool gains(const dispatch::SelfTestResult& challenger, const dispatch::SelfTestResult& holder, double Speeds::* goal) {
   constexpr double least_gain = 1.03;
   constexpr double least_kept = 0.7;
   if (challenger.failure || holder.failure) return !challenger.failure;
@@ -109,8 +109,8 @@ class Search {
     }
   }
 
-  void challenge(const Tuning& tuning, double Speeds::*goal) {
-    if (std::ranges::count(tried_, tuning) > 0 || !misfit(store_.device(), precision_, tuning).empty()) return;
+  void challenge(const Tuning& tuning, double Speeds::* goal) {
+    if (std::ranges::contains(tried_, tuning) || !misfit(store_.device(), precision_, tuning).empty()) return;
     tried_.push_back(tuning);
     Attempt attempt{precision_, tuning, "no gain", measure(tuning)};
     bool wins = gains(attempt.self_test, best_.self_test, goal);
@@ -163,7 +163,7 @@ Status tune(const TuneOptions& options) {
   const dispatch::Store& store = *session.machine.store;
   std::vector<Precision> precisions;
   for (const Precision precision : {Precision::d, Precision::s, Precision::z, Precision::c}) {
-    if (options.precisions.find(letter_of(precision)) != std::string::npos && store.device().supports(precision)) {
+    if (options.precisions.contains(letter_of(precision)) && store.device().supports(precision)) {
       precisions.push_back(precision);
     }
   }

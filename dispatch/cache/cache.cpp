@@ -46,7 +46,7 @@ bool is_trusted(const struct stat& status) {
 // The descriptor, or -1. What is checked is what was opened, so no rename on the way can swap it.
 int open_trusted(int parent, const std::string& path, int flags, mode_t type) {
   const int descriptor = openat(parent, path.c_str(), flags | O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  struct stat status {};
+  struct stat status{};
   if (descriptor < 0 || (fstat(descriptor, &status) == 0 && is_trusted(status) && (status.st_mode & S_IFMT) == type)) {
     return descriptor;
   }
@@ -103,7 +103,7 @@ int write_into(const std::string& path, const std::string& name, std::string_vie
 const std::string& folder() { return folders().front(); }
 
 bool is_distrusted() {
-  struct stat status {};
+  struct stat status{};
   return stat(folder().c_str(), &status) == 0 && !is_trusted(status);
 }
 
@@ -158,7 +158,7 @@ Lock::Lock(const std::string& name, const std::function<void()>& meanwhile) {
       held_locks.push_back(descriptor_);
       return;
     }
-    struct stat status {};
+    struct stat status{};
     if (!meanwhile || (errno != EAGAIN && errno != EACCES) || fstat(descriptor_, &status) != 0) return;
     const std::pair renewal{status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
     if (renewal != std::exchange(last_renewal, renewal)) tries = 0;
@@ -172,7 +172,7 @@ Lock::~Lock() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-bool Lock::is_held() const { return std::ranges::count(held_locks, descriptor_) > 0; }
+bool Lock::is_held() const { return std::ranges::contains(held_locks, descriptor_); }
 
 void Lock::renew_all() {
   for (const int descriptor : held_locks) futimens(descriptor, nullptr);

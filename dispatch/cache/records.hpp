@@ -1,6 +1,8 @@
 // What hoist-helper is asked, and what it finds out. dispatch/cache/store.hpp keeps the findings.
 #pragma once
 
+#include <utility>
+
 #include "dispatch/call.hpp"
 #include "gpu/runtime/kernel_set.hpp"
 
@@ -93,7 +95,7 @@ struct SelfTestResult {
   std::vector<gpu::ProgramName> programs;  // those that passed; jobs may use no others
   Speeds speeds;
 
-  const gpu::Tuning& tuning(Precision precision) const { return tunings.at(static_cast<std::size_t>(precision)); }
+  const gpu::Tuning& tuning(Precision precision) const { return tunings.at(std::to_underlying(precision)); }
 };
 
 // A square case on both routes, from ordinary memory and back.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/cores.hpp"
 #include "base/digest.hpp"
@@ -71,7 +72,7 @@ std::string describe_machine() {
         (resource == RLIMIT_NPROC || resource == RLIMIT_NOFILE || resource == RLIMIT_CPU) && limit.rlim_cur >= 1024;
     text += is_ample ? ";" : fmt::format("{};", limit.rlim_cur);
   }
-  struct stat libraries {};
+  struct stat libraries{};
   stat("/etc/ld.so.cache", &libraries);
   return text + std::to_string(libraries.st_size);
 }
@@ -212,7 +213,7 @@ void Store::forget(TypedFamily family) const {
 
 std::string Store::binary_name(const gpu::ProgramName& name, const gpu::Tunings& tunings) const {
   const std::string options =
-      build_options(device_, name.program, name.precision, tunings.at(static_cast<std::size_t>(name.precision)));
+      build_options(device_, name.program, name.precision, tunings.at(std::to_underlying(name.precision)));
   return fmt::format("{}-{}-{}.bin", name.program, letter_of(name.precision),
                      digest(identity_of(device_) + options + kernels::program_source(name.program)));
 }

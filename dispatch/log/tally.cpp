@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "base/clock.hpp"
 #include "base/shared_list.hpp"
@@ -46,7 +47,7 @@ struct TallyRow {
 
   void add(bool on_device, Reason reason, const Sizes& sizes, double seconds) {
     ++(on_device ? totals.device_calls : totals.cpu_calls);
-    (on_device ? totals.device_seconds : totals.cpu_seconds.at(static_cast<std::size_t>(reason))) += seconds;
+    (on_device ? totals.device_seconds : totals.cpu_seconds.at(std::to_underlying(reason))) += seconds;
     note_sizes(sizes).seconds += seconds;
   }
 
@@ -132,7 +133,7 @@ void OuterCall::note(const Call& call, bool is_outer, const Sizes& sizes, double
   const Reason reason = call.reason;
   if (reason != Reason::none && reason != Reason::small && reason != Reason::trivial &&
       (is_outer || open_call.row->usual_reason == Reason::no_gpu_form)) {
-    ++open_call.row->totals.large_on_cpu.at(static_cast<std::size_t>(reason));
+    ++open_call.row->totals.large_on_cpu.at(std::to_underlying(reason));
   }
   start_seconds += call.start_seconds;
   outer.elsewhere_ += call.start_seconds;

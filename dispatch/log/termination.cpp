@@ -18,7 +18,7 @@ constinit std::atomic<pid_t> speaker = 0;  // the process that has such a thread
 // The interrupted thread may hold a lock that the other needs, so the wait is bounded. A handler that the program has
 // installed since may call this one, as the one that it found.
 void terminate(int) {
-  struct sigaction current {};
+  struct sigaction current{};
   if (sigaction(SIGTERM, nullptr, &current) != 0 || current.sa_handler != terminate) return;
   sem_post(&signalled);
   for (int waited_ms = 0; speaker == getpid() && waited_ms < 1000; ++waited_ms) poll(nullptr, 0, 1);
@@ -29,7 +29,7 @@ void terminate(int) {
 }  // namespace
 
 void before_termination(void (*last_words)()) {
-  struct sigaction current {};
+  struct sigaction current{};
   if (sigaction(SIGTERM, nullptr, &current) != 0 || (current.sa_handler != SIG_DFL && current.sa_handler != terminate))
     return;
   sem_init(&signalled, 0, 0);

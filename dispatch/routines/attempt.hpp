@@ -35,7 +35,7 @@ inline const fallback::Library& on_cpu(Call& call) {
 
 template <class Problem>
 struct Attempt {
-  using Progress = typename Problem::Progress;
+  using Progress = Problem::Progress;
 
   Outcome outcome = Outcome::refused;
   Progress progress{};

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "dispatch/startup/findings.hpp"
 
 #include <fmt/core.h>
@@ -61,7 +63,7 @@ Findings with_device(const Store& store, const Request& request) {
                     .timings = best_timings(stored, speeds, request),
                     .lacks_timings = is_judged && store.lacks_timings(family, stored)};
   const Timings& timings = findings.timings;
-  findings.self_test.tunings.at(static_cast<std::size_t>(family.precision)).flops_per_byte =
+  findings.self_test.tunings.at(std::to_underlying(family.precision)).flops_per_byte =
       timings.speeds.gemm_flops / timings.bus_bytes;
   for (const RoutineTimings& timed : timings.routines) {
     if (const auto size = threshold(timings, timed.routine)) findings.thresholds[timed.routine] = *size;

@@ -128,7 +128,7 @@ HelperProcess::HelperProcess(const std::string& folder, const Request& request, 
 // The first process of a container may never collect an orphan.
 bool HelperProcess::has_ended() const {
   return error_ != 0 || mailbox_->answered || kill(process_, 0) != 0 ||
-         read_file(fmt::format("/proc/{}/stat", process_)).find("(hoist-helper) Z") != std::string::npos;
+         read_file(fmt::format("/proc/{}/stat", process_)).contains("(hoist-helper) Z");
 }
 
 bool HelperProcess::wait(double patience, bool joins_queue, double limit) {

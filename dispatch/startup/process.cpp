@@ -119,11 +119,11 @@ DriverSideEffects::~DriverSideEffects() {
 
 void DriverSideEffects::restore_handlers() {
   for (int number = 1; number < std::ssize(handlers_); ++number) {
-    struct sigaction now {};
+    struct sigaction now{};
     if (sigaction(number, nullptr, &now) != 0 || now.sa_handler == handlers_[number].sa_handler) continue;
     Dl_info owner{};
     if (dladdr(reinterpret_cast<void*>(now.sa_handler), &owner) != 0 &&
-        std::ranges::count(driver_files_, owner.dli_fname) > 0) {
+        std::ranges::contains(driver_files_, owner.dli_fname)) {
       sigaction(number, &handlers_[number], nullptr);
     } else {
       handlers_[number] = now;

@@ -41,11 +41,8 @@ void check_small_product(gpu::Device& device, const gpu::SharedKernelSet& kernel
   const HostView c = both.col_block({n, 2 * n});
   for (Index at = 0; at < n * n; ++at) store_scalar(precision, entry(at % n, at / n), address_of(a, at));
   Index written = 0;
-  device.run(
-      [&](gpu::Session& session) {
-        run_job(session, gpu::Product{1, a, a, 0, c}, &written);
-      },
-      kernel_set, budget);
+  device.run([&](gpu::Session& session) { run_job(session, gpu::Product{1, a, a, 0, c}, &written); }, kernel_set,
+             budget);
   for (Index at = 0; at < n * n; ++at) {
     Scalar sum = 0;
     for (Index k = 0; k < n; ++k) sum += entry(at % n, k) * entry(k, at / n);
@@ -113,7 +110,7 @@ gpu::SharedKernelSet WatchedDevice::load(Precision precision, const SelfTestResu
       device_->load(kernel_set, name);
     }
     const std::pair trial{precision, kernel_set->tuning(precision)};
-    if (std::ranges::count(tried_, trial) == 0) {
+    if (!std::ranges::contains(tried_, trial)) {
       check_small_product(*device_, kernel_set, precision, std::max<Index>(budget_, 1 << 20));
       if (tried_.empty()) log_device(store_.device().name, traits_of(trial.second.gemm).name);
       tried_.push_back(trial);

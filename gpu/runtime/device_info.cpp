@@ -15,7 +15,7 @@ bool is_exact(cl_device_fp_config arithmetic) {
 
 DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
   const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
-  const auto has = [&](const char* extension) { return extensions.find(extension) != std::string::npos; };
+  const auto has = [&](const char* extension) { return extensions.contains(extension); };
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   const cl_device_fp_config single = device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
   return {
@@ -48,7 +48,7 @@ bool fits(const DeviceInfo& device, Index position, const std::string& wanted) {
   if (wanted.size() <= 2 && wanted.find_first_not_of("0123456789") == std::string::npos) {
     return std::stoi(wanted) == position;
   }
-  return lower_case(device.name).find(wanted) != std::string::npos;
+  return lower_case(device.name).contains(wanted);
 }
 
 // A card beats graphics built into the processor, whose compute units are much smaller.

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "gpu/runtime/device_info.hpp"
 
@@ -37,7 +38,7 @@ inline constexpr std::array gemm_forms{
     GemmFormTraits{"bf16", "gemm_bf16", 32, 4, 6, 9, true, GemmForm::tensor},
 };
 
-constexpr const GemmFormTraits& traits_of(GemmForm form) { return gemm_forms.at(static_cast<std::size_t>(form)); }
+constexpr const GemmFormTraits& traits_of(GemmForm form) { return gemm_forms.at(std::to_underlying(form)); }
 
 // The fastest form that the device can run among those with this fallback, or with none.
 inline std::optional<GemmForm> fastest_form(const DeviceInfo& device, Precision precision,

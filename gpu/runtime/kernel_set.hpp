@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <tuple>
+#include <utility>
 
 #include "gpu/runtime/tuning.hpp"
 
@@ -23,7 +24,7 @@ struct KernelSet {
   // Asked once for each program, when a job first needs it. What it throws ends the job.
   std::function<std::string(const ProgramName&)> binary;
 
-  const Tuning& tuning(Precision precision) const { return tunings.at(static_cast<std::size_t>(precision)); }
+  const Tuning& tuning(Precision precision) const { return tunings.at(std::to_underlying(precision)); }
 };
 
 using SharedKernelSet = std::shared_ptr<const KernelSet>;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace hoist::gpu {
 namespace {
@@ -14,7 +15,7 @@ DeviceInfo limited_to(DeviceInfo device, const Tuning& tuning) {
   return device;
 }
 
-bool is_one_of(Index value, std::initializer_list<Index> allowed) { return std::ranges::count(allowed, value) > 0; }
+bool is_one_of(Index value, std::initializer_list<Index> allowed) { return std::ranges::contains(allowed, value); }
 
 std::string gemm_options(const DeviceInfo& device, std::string_view program, Precision precision,
                          const Tuning& tuning) {
@@ -81,8 +82,7 @@ std::optional<Tuning> plainer_tuning(const DeviceInfo& device, Precision precisi
 Tunings tunings_around(const DeviceInfo& device, Precision precision, const Tuning& tuning) {
   Tunings tunings;
   for (const Precision p : all_precisions) {
-    tunings.at(static_cast<std::size_t>(p)) =
-        p == precision ? tuning : default_tuning(limited_to(device, tuning), p, false);
+    tunings.at(std::to_underlying(p)) = p == precision ? tuning : default_tuning(limited_to(device, tuning), p, false);
   }
   return tunings;
 }

@@ -36,7 +36,7 @@ void Balance::isolate(const HostView& host, const DeviceView& a) {
   session_.main.launch({"balance", "count_off_diagonal"}, a.precision, {n}, {a, on_device.memory});
   std::vector<std::int32_t> counts = read_integers(session_, on_device, 2 * n);
   std::vector<std::int32_t> order(n);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   Range& active = balancing_.active;
 
   for (const bool rows : {true, false}) {

@@ -2,23 +2,23 @@
 
 #include <cmath>
 #include <optional>
-#include <utility>
 
-#include "base/clock.hpp"
 #include "gpu/runtime/errors.hpp"
 #include "gpu/schur/sweep.hpp"
 
 namespace hoist::gpu {
 namespace {
 
-Index knob(const char* name, Index usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
-
 // The window's cost grows with its cube, and the device waits for it. From 49 rows on, OpenBLAS would also start
 // threads.
-Index deflation_rows(const Tuning& tuning) { return knob("KW", std::min<Index>(tuning.group_size / 4 + 4, 48)); }
+Index deflation_rows(const Tuning& tuning) { return std::min<Index>(tuning.group_size / 4 + 4, 48); }
 
 // Searching the window again is then cheaper than a sweep.
-bool is_plenty(Index deflated, Index rows) { return 100 * deflated > knob("KN", 30) * rows; }
+bool is_plenty(Index deflated, Index rows) { return 100 * deflated > 30 * rows; }
+
+// In lengths of the window: the smallest block in which a sweep goes ahead, and how far it gets during one search.
+constexpr Index least_windows_for_overlap = 12;
+constexpr Index windows_beside_a_search = 32;
 
 constexpr int stalls_before_exception = 6;
 constexpr int most_stalls = 120;
@@ -101,7 +101,8 @@ Index pair_up(std::vector<Scalar> shifts, const HostView& pairs) {
     if (!is_complex(pairs.precision) && shift.imag() != 0) {
       if (shift.imag() > 0) add(shift.real(), shift.real(), shift.imag());
     } else if (single) {
-      add(*std::exchange(single, std::nullopt), shift, 0);
+      add(*single, shift, 0);
+      single.reset();
     } else {
       single = shift;
     }
@@ -111,47 +112,51 @@ Index pair_up(std::vector<Scalar> shifts, const HostView& pairs) {
 
 }  // namespace
 
+// In a large block the device does not wait for the host. While that searches a window, the next sweep sets out with
+// the shifts of the window before. They are a little worse, which costs less than the wait. How far a sweep gets
+// depends only on counts, and so do the bits.
 void iterate_to_schur_form(Session& session, const fallback::Library& cpu, const SchurPair& pair, Range active,
                            bool whole) {
+  Stream& stream = session.main;
   const Precision precision = pair.t.precision;
-  const Index rows = deflation_rows(session.main.tuning(precision));
+  const Index rows = deflation_rows(stream.tuning(precision));
   Window window(session, precision, rows + 1, rows / 2);
-  double TA = 0, TF = 0, TS = 0, TC = 0;
-  Index NA = 0, NS = 0, NR = 0, NB = 0;
-  Stopwatch all;
-  for (Index bottom = active.end, stalls = 0; bottom > active.begin;) {
-    const Range range{std::max(bottom - rows - 1, active.begin), bottom};
-    Stopwatch w;
-    session.main.launch({"bulges", "find_split"}, precision, {1},
-                        {pair.t.block({active.begin, bottom}), range.begin - active.begin,
-                         window.notes_on_device().row_block(split_row)});
-    window.fetch(pair.t, range);
-    TF += w.seconds();
-    w = {};
-    const Index top = active.begin + static_cast<Index>(entry(window.notes(), split_row.begin).real());
-    Deflation found = deflate(cpu, window.block(), window.u(), range.begin == top ? range.size() : rows);
-    TA += w.seconds();
-    w = {};
-    ++NA;
+  Range block{active.end, active.end};  // the last one that has not split
+  DeviceView shifts;                    // that a sweep ahead may use
+  std::optional<Sweep> ahead;
+  for (Index stalls = 0; block.end > active.begin;) {
+    const Range range{std::max(block.end - rows - 1, active.begin), block.end};
+    if (ahead && ahead->front() > range.begin) {
+      ahead->finish(block.end);
+      ahead.reset();
+    }
+    const bool looks_for_split = !ahead;
+    if (looks_for_split) {
+      stream.launch({"bulges", "find_split"}, precision, {1},
+                    {pair.t.block({active.begin, block.end}), range.begin - active.begin,
+                     window.notes_on_device().row_block(split_row)});
+    }
+    if (!ahead && !shifts.empty() && block.size() > least_windows_for_overlap * rows)
+      ahead.emplace(stream, pair, block, shifts, whole);
+    window.fetch(pair.t, range, [&] {
+      if (ahead) ahead->advance_to(std::min(ahead->front() + windows_beside_a_search * rows, block.end - 3 * rows));
+    });
+    if (looks_for_split) block.begin = active.begin + static_cast<Index>(entry(window.notes(), split_row.begin).real());
+    const Deflation found = deflate(cpu, window.block(), window.u(), range.begin == block.begin ? range.size() : rows);
 
-    bottom -= found.count;
+    block.end -= found.count;
     stalls = found.count > 0 ? 0 : stalls + 1;
     if (stalls > most_stalls) throw Declined(Declined::Cause::no_convergence);
     const bool is_stuck = stalls > 0 && (stalls % stalls_before_exception == 0 || found.shifts.size() < 2);
     const Index bulges = pair_up(is_stuck ? exceptional_shifts(window.block()) : found.shifts, window.notes());
-    window.commit(pair, top, whole);
-    TC += w.seconds();
-    w = {};
-    if (stalls == 0 && (is_plenty(found.count, rows) || bottom - top <= rows)) continue;
-    sweep(session.main, pair, {top, bottom}, window.notes_on_device().block(shift_rows, {0, bulges}), whole);
-    TS += w.seconds();
-    ++NS;
-    NR += bottom - top;
-    NB += bulges;
+    window.commit(pair, block.begin, whole);
+    shifts = {};
+    if (stalls == 0 && (is_plenty(found.count, rows) || block.size() <= rows)) continue;
+    shifts = window.notes_on_device().block(shift_rows, {0, bulges});
+    if (!ahead && bulges > 0) ahead.emplace(stream, pair, block, shifts, whole);
+    if (ahead) ahead->finish(block.end);
+    ahead.reset();
   }
-  if (knob("KP", 0))
-    fprintf(stderr, "qr %.3f: aed %ld %.3f fetch %.3f commit %.3f sweeps %ld enq %.3f rows %ld bulges %ld\n",
-            all.seconds(), NA, TA, TF, TC, NS, TS, NR, NB);
 }
 
 }  // namespace hoist::gpu

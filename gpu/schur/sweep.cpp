@@ -1,29 +1,47 @@
 #include "gpu/schur/sweep.hpp"
 
+#include "gpu/blas/elementwise.hpp"
+
 namespace hoist::gpu {
 
-void sweep(Stream& stream, const SchurPair& pair, Range block, const DeviceView& shifts, bool whole) {
-  if (shifts.empty()) return;
-  const Precision precision = pair.t.precision;
-  const ChaseGeometry geometry(stream.device(), stream.tuning(precision), precision);
-  const auto [window, bulges, advance] = geometry;
-  const Index period = window + advance;
-  const Index chains = ceil_div(shifts.cols, bulges);
-  const DeviceView h = whole ? pair.t : pair.t.block(block);
-  const Range active = whole ? block : Range{0, block.size()};
-  const Index z_tiles = whole ? ceil_div(pair.z.rows, window) : 0;
-  const Scratch even(stream, precision, window, chains * window);
-  const Scratch odd(stream, precision, window, chains * window);
+Sweep::Sweep(Stream& stream, const SchurPair& pair, Range block, const DeviceView& shifts, bool whole)
+    : stream_(stream),
+      geometry_(stream.device(), stream.tuning(shifts.precision), shifts.precision),
+      first_(whole ? 0 : block.begin),
+      h_(whole ? pair.t : pair.t.block(block)),
+      z_(pair.z.row_block({0, whole ? pair.z.rows : 0})),
+      block_{block.begin - first_, block.end - first_},
+      shifts_(stream, shifts.precision, shifts.rows, shifts.cols),
+      transforms_(stream, shifts.precision, geometry_.window,
+                  2 * geometry_.window * ceil_div(shifts.cols, geometry_.bulges)),
+      origin_(block_.begin - (3 * geometry_.bulges - 2) - geometry_.advance) {  // so that a bulge enters at once
+  copy(stream, shifts, shifts_);
+}
 
-  // The first bulge enters in the first step, and a last round applies the U that the last chain leaves.
-  const Index first = active.begin - (3 * bulges - 2) - advance;
-  for (Index round = 0, origin = first; origin - (chains - 1) * period + 2 < active.end; ++round, origin += advance) {
-    const Index periods_above = ceil_div(std::max<Index>(origin, 0), period);
-    const Index segments = 2 * (periods_above + ceil_div(std::max<Index>(h.rows - origin, 0), period));
-    stream.launch({"bulges", "chase_bulges"}, precision, {chains * (1 + segments + z_tiles)},
-                  {h, pair.z, shifts, round % 2 == 0 ? even : odd, round % 2 == 0 ? odd : even, active.begin,
-                   active.end, origin, -2 * periods_above, segments});
-  }
+void Sweep::run_round() {
+  const auto [window, bulges, advance] = geometry_;
+  const Index chains = ceil_div(shifts_.cols, bulges);
+  const Index periods_above = ceil_div(std::max<Index>(origin_, 0), window + advance);
+  const Index segments = 2 * (periods_above + ceil_div(std::max<Index>(h_.rows - origin_, 0), window + advance));
+  const auto of_round = [&](Index round) {
+    return transforms_.col_block({round % 2 * chains * window, (round % 2 + 1) * chains * window});
+  };
+  stream_.launch({"bulges", "chase_bulges"}, h_.precision, {chains * (1 + segments + ceil_div(z_.rows, window))},
+                 {h_, z_, shifts_, of_round(rounds_), of_round(rounds_ + 1), block_.begin, block_.end, origin_,
+                  -2 * periods_above, segments});
+  origin_ += advance;
+  ++rounds_;
+}
+
+void Sweep::advance_to(Index row) {
+  while (front() + geometry_.advance <= row) run_round();
+}
+
+// The last round only applies the U that the last chain leaves.
+void Sweep::finish(Index end) {
+  block_.end = end - first_;
+  const Index length = (ceil_div(shifts_.cols, geometry_.bulges) - 1) * (geometry_.window + geometry_.advance);
+  while (origin_ - length + 2 < block_.end) run_round();
 }
 
 }  // namespace hoist::gpu

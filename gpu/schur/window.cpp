@@ -31,12 +31,19 @@ Window::Window(Session& session, Precision precision, Index size, Index notes)
   fill(session.main, 0, 0, device_);
 }
 
-void Window::fetch(const DeviceView& t, Range range) {
+void Window::fetch(const DeviceView& t, Range range, const std::function<void()>& meanwhile) {
   range_ = range;
   origin_ = range.begin;
   copy(session_.main, t.block(range), block_in(device_));
   const Range wanted{0, size_ + notes_};
   session_.download(device_.col_block(wanted), host_.col_block(wanted), session_.main.mark());
+  try {
+    meanwhile();
+    session_.main.mark();  // which flushes the queue
+  } catch (...) {
+    session_.finish_transfers();  // or the download would outlive its memory
+    throw;
+  }
   session_.finish_transfers();
   for (Index j = 0; j < range.size(); ++j) {
     for (Index i = 0; i < range.size(); ++i) store_scalar(t.precision, i == j ? 1 : 0, address_of(u(), i, j));

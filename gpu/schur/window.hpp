@@ -40,8 +40,9 @@ class Window {
   // For blocks of up to `size` rows, which travel with `notes` columns of the caller's own.
   Window(Session& session, Precision precision, Index size, Index notes = 0);
 
-  // Brings T(range, range) and the notes to the host, and sets U to the identity. Waits for the main stream.
-  void fetch(const DeviceView& t, Range range);
+  // Brings T(range, range) and the notes to the host, and sets U to the identity. Waits for the main stream's work so
+  // far, and `meanwhile` may enqueue more.
+  void fetch(const DeviceView& t, Range range, const std::function<void()>& meanwhile = [] {});
   // Keeps only a part of what was fetched, before it is changed.
   void narrow(Range range) { range_ = range; }
   // Sends back the notes, and the block as it is now, which is U' times what it was times U. The rows of T from `top`

@@ -113,7 +113,7 @@ std::vector<double> Spectrum::read_values() {
   const std::vector<double> unsorted = read_reals(session_, table_.col_block({0, 1}));
   const auto value = [&](Index i) { return unsorted[i]; };
   order_.resize(table_.rows - (squared_ ? 1 : 0));
-  std::iota(order_.begin(), order_.end(), squared_ ? 1 : 0);  // the null vector is the first
+  std::ranges::iota(order_, squared_ ? 1 : 0);  // the null vector is the first
   if (!std::ranges::all_of(order_, [&](Index i) { return std::isfinite(value(i)); })) {
     throw Declined(Declined::Cause::no_convergence);
   }

@@ -74,7 +74,7 @@ std::vector<int> Grading::expected_exponents() const {
 
 std::vector<std::int32_t> Grading::sorted(const Sizes& sizes) {
   std::vector<std::int32_t> order(sizes.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::int32_t i) { return sizes[i]; });
   return order;
 }

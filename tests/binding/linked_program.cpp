@@ -15,6 +15,6 @@ int main() {
   std::printf("%g%+gi %d\n", product.real(), product.imag(), openblas_get_num_threads());
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {
-    if (line.find("libopenblas") != std::string::npos) return 1;
+    if (line.contains("libopenblas")) return 1;
   }
 }

@@ -79,9 +79,7 @@ struct LongProduct {
   Floats c{2 * n, n};
 };
 
-bool uses_tensor_kernels() {
-  return read_file(std::getenv("HOIST_LOG_FILE")).find("kernels=tensor") != std::string::npos;
-}
+bool uses_tensor_kernels() { return read_file(std::getenv("HOIST_LOG_FILE")).contains("kernels=tensor"); }
 
 float uniform(float low, float high) { return low + (high - low) * (static_cast<float>(engine()) * 0x1p-32F); }
 

@@ -46,7 +46,7 @@ void plant(Dense& matrix, Part part, Value value) {
   }
 }
 
-void check_non_finite(Precision p, const Level3& call, Dense Operands::*operand, Part part, Value special) {
+void check_non_finite(Precision p, const Level3& call, Dense Operands::* operand, Part part, Value special) {
   const Operands clean = random_operands(p, call);
   Operands planted = clean;
   plant(planted.*operand, part, special);

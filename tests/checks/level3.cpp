@@ -101,7 +101,7 @@ Level3 random_level3(Precision p, const std::string& routine, int m, int n, int 
 
 std::vector<Level3> with_every_flag(Precision p, const Level3& call) {
   std::vector<Level3> calls{call};
-  const auto vary = [&](char Level3::*flag, const std::string& letters) {
+  const auto vary = [&](char Level3::* flag, const std::string& letters) {
     for (const Level3& each : std::exchange(calls, {})) {
       for (const char letter : letters) {
         calls.push_back(each);

@@ -86,7 +86,7 @@ Output check_triangular(const Lapack& lapack, const std::string& routine, Shape 
 Output check_orthogonal(const Lapack& lapack, const std::string& routine, Shape shape) {
   const Precision p = lapack.p;
   const auto [m, n, k] = shape;
-  const Form form = routine.find("lq") == std::string::npos ? Form::qr : Form::lq;
+  const Form form = !routine.contains("lq") ? Form::qr : Form::lq;
   if (routine.starts_with("ge")) {
     const Dense a = random_dense(p, m, n);
     Output output = succeeded(geqrf(lapack, form, a));
@@ -166,7 +166,7 @@ Words lapack_routines() {
 }
 
 bool takes_rectangles(const std::string& routine) {
-  return routine == "getrf" || routine == "gels" || routine.find('q') != std::string::npos;
+  return routine == "getrf" || routine == "gels" || routine.contains('q');
 }
 
 Lapack random_lapack(Precision p) {

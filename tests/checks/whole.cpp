@@ -45,7 +45,7 @@ Output check_pivoted_qr(const Lapack& lapack, const Dense& a) {
   expect_info(qr, 0);
 
   std::vector<int> columns(n);
-  std::iota(columns.begin(), columns.end(), 1);
+  std::ranges::iota(columns, 1);
   CHECK(std::is_permutation(order.begin(), order.end(), columns.begin()), "jpvt is not a permutation");
   Dense permuted(m, n);
   for (int j = 0; j < n; ++j) std::copy_n(a.begin() + std::ptrdiff_t{m} * (order[j] - 1), m, &permuted(0, j));

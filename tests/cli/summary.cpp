@@ -33,15 +33,14 @@ std::vector<double> diagonal_matrix(int n) {
   return a;
 }
 
-void solve_sylvester(int m, int n) {
-  std::vector<double> a = diagonal_matrix(m);
-  std::vector<double> b = diagonal_matrix(n);
-  std::vector<double> c(m * n, 2);
-  double scale = 0;
+void solve_packed(int n, int columns) {
+  std::vector<double> a(n * (n + 1) / 2);
+  a[0] = 2;
+  for (int i = 1, place = 0; i < n; ++i) a[place += i + 1] = 1;
+  std::vector<double> b(n * columns, 2);
   int info = -1;
-  call_fortran(hoist_library(), {'d'}, "trsyl",
-               {'N', 'N', 1, m, n, a.data(), m, b.data(), n, c.data(), m, &scale, &info});
-  CHECK(info == 0 && c[0] == 1, "dtrsyl is wrong");
+  call_fortran(hoist_library(), {'d'}, "tptrs", {'U', 'N', 'N', n, columns, a.data(), b.data(), n, &info});
+  CHECK(info == 0 && b[0] == 1, "dtptrs is wrong");
 }
 
 void invert_symmetric(int n, int workspace) {
@@ -53,7 +52,7 @@ void invert_symmetric(int n, int workspace) {
 }
 
 CHILD(calls_forwarded_routines) {
-  for (const int size : {3, 700, 4, 5}) solve_sylvester(size, size / 2);
+  for (const int size : {3, 700, 4, 5}) solve_packed(size, size / 2);
   for (const int workspace : {-1, -1, 64 * 200}) invert_symmetric(200, workspace);
   using Complex = std::complex<double>;
   const std::array<Complex, 2> x{{{1, 2}, 3}};
@@ -71,12 +70,12 @@ CHILD(calls_forwarded_routines) {
 
 TEST(summary_names_forwarded_routines_with_their_sizes_and_without_queries) {
   expect_rows(expect_success(summarise({"--json"}, {"calls_forwarded_routines"})).err,
-              {"rows['dtrsyl']['cpu_calls'] == 4 and rows['dtrsyl']['sizes'] == [700, 350]",
+              {"rows['dtptrs']['cpu_calls'] == 4 and rows['dtptrs']['sizes'] == [700, 350]",
                "rows['dsytrf']['cpu_calls'] == 1 and rows['dscal']['sizes'] == [3]",
-               "sorted(rows) == ['dscal', 'dsytrf', 'dtrsyl', 'idamax', 'zdotc']",
+               "sorted(rows) == ['dscal', 'dsytrf', 'dtptrs', 'idamax', 'zdotc']",
                "sum(row['cpu_seconds'] for row in rows.values()) <= data['wall_seconds']"});
   expect_text(expect_success(summarise({"--summary"}, {"calls_forwarded_routines"})).err,
-              {"s in all", "start:", "700x350", "in dtrsyl, which has no GPU form"});
+              {"s in all", "start:", "700x350", "in dtptrs, which has no GPU form"});
 }
 
 TEST(summary_gives_nested_calls_on_the_device_their_own_rows_and_goes_with_the_log) {
@@ -121,28 +120,28 @@ void call_gees(int (*select)()) {
 }
 
 CHILD(is_terminated_in_a_call) {
-  solve_sylvester(3, 3);
+  solve_packed(3, 3);
   call_gees([] { return kill(getpid(), SIGTERM), pause(); });
 }
 
 TEST(summary_outlasts_sigterm_and_has_the_call_in_progress) {
   expect_rows(expect_status(128 + SIGTERM, summarise({"--json"}, {"is_terminated_in_a_call"})).err,
-              {"rows['dtrsyl']['cpu_calls'] == rows['dgees']['cpu_calls'] == 1"});
+              {"rows['dtptrs']['cpu_calls'] == rows['dgees']['cpu_calls'] == 1"});
   const Outcome alone = run_child("is_terminated_in_a_call", {}, {"HOIST_LOG=calls, summary"});
   expect_text(expect_status(128 + SIGTERM, alone).err, {"hoist: dgees"});
 }
 
 CHILD(handles_sigterm) {
   static void (*earlier)(int) = nullptr;
-  if (arguments[0] == "late") solve_sylvester(3, 3);
+  if (arguments[0] == "late") solve_packed(3, 3);
   earlier = std::signal(SIGTERM, [](int number) { earlier != SIG_DFL ? earlier(number) : void(); });
-  solve_sylvester(3, 3);
+  solve_packed(3, 3);
   raise(SIGTERM);
 }
 
 TEST(a_program_that_handles_sigterm_goes_on) {
   for (const char* when : {"early", "late"})
-    expect_text(expect_success(summarise({"--summary"}, {"handles_sigterm", when})).err, {"dtrsyl"});
+    expect_text(expect_success(summarise({"--summary"}, {"handles_sigterm", when})).err, {"dtptrs"});
 }
 
 CHILD(leaves_calls_by_a_throw_and_a_jump) {
@@ -150,15 +149,15 @@ CHILD(leaves_calls_by_a_throw_and_a_jump) {
   try {
     call_gees([]() -> int { throw 0; });
   } catch (int) {
-    solve_sylvester(3, 3);
+    solve_packed(3, 3);
   }
   if (setjmp(landing) == 0) call_gees([]() -> int { std::longjmp(landing, 1); });
-  solve_sylvester(3, 3);
+  solve_packed(3, 3);
 }
 
 TEST(calls_count_again_after_one_was_left_by_a_throw_or_a_jump) {
   expect_rows(expect_success(summarise({"--json"}, {"leaves_calls_by_a_throw_and_a_jump"})).err,
-              {"rows['dtrsyl']['cpu_calls'] == 2"});
+              {"rows['dtptrs']['cpu_calls'] == 2"});
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ void sweep_until_done(int n, Rotate rotate) {
 ExactSpectrum in_order(const std::vector<long double>& values, const Columns& vectors, int sign) {
   const int n = static_cast<int>(values.size());
   std::vector<int> order(n);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](int j) { return sign * values[j]; });
   ExactSpectrum spectrum{{}, Dense(n, n)};
   for (int j = 0; j < n; ++j) {

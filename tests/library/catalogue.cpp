@@ -29,7 +29,7 @@ std::string names_of(const dispatch::Routine& row) {
 TEST(the_manual_has_the_table_of_the_catalogue) {
   Words groups;
   for (const dispatch::Routine& row : dispatch::catalogue()) {
-    if (std::ranges::count(groups, group_of(row)) == 0) groups.push_back(group_of(row));
+    if (!std::ranges::contains(groups, group_of(row))) groups.push_back(group_of(row));
   }
   std::string table = "| Family | Routines |\n|---|---|\n";
   for (const std::string& group : groups) {

@@ -100,7 +100,7 @@ class Call {
     for (const char code : std::string(signature)) {
       is_left_out = code == (p.is_complex() ? '{' : '[') || (is_left_out && code != ']' && code != '}');
       if (is_left_out) continue;
-      if (std::string_view("ABENOV").find(code) != std::string_view::npos) arguments.emplace_back(code);
+      if (std::string_view("ABENOV").contains(code)) arguments.emplace_back(code);
       if (code == 'z') arguments.emplace_back(arrays_.emplace_back(1 << 16).data());
       if (code == 'L') arguments.emplace_back(2000);
       if (code == 'T') arguments.push_back(trans('N'));

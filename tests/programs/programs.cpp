@@ -23,12 +23,12 @@ void expect_session(const Words& command, const Words& way_in, const Words& rout
 void expect_octave(const Words& way_in) {
   expect_session({"octave-cli", "--no-init-file", "--no-history", "--quiet", test_file("session.m")}, way_in,
                  {"dgemm", "sgemm", "zgemm", "dsyrk", "dgetrf", "dgetrs", "dgetri", "dpotrf", "dpotrs", "dpotri",
-                  "dtrtrs", "dgeqrf", "dorgqr", "dsyev"});
+                  "dtrtrs", "dgeqrf", "dorgqr", "dsyev", "dgeevx", "dgeesx", "dtrsyl"});
 }
 
 void expect_r(const Words& way_in) {
   expect_session({"Rscript", "--vanilla", test_file("session.R")}, way_in,
-                 {"dgemm", "zgemm", "dsyrk", "dgesv", "dpotrf", "dtrsm", "dpotri"});
+                 {"dgemm", "zgemm", "dsyrk", "dgesv", "dpotrf", "dtrsm", "dpotri", "dgeev"});
 }
 
 TEST(octave_with_hoist_preloaded) { expect_octave(preload()); }
@@ -42,7 +42,7 @@ TEST(r_with_hoist_as_provider) { expect_r({"R_LD_LIBRARY_PATH=" + tree_file("lib
 
 TEST(numpy_with_hoist_preloaded) {
   expect_session({"/usr/bin/python3", "-I", test_file("session.py")}, preload(),
-                 {"dgemm", "sgemm", "zgemm", "dsyrk", "dgesv", "dgetrf", "dpotrf", "dgeqrf", "dorgqr"});
+                 {"dgemm", "sgemm", "zgemm", "dsyrk", "dgesv", "dgetrf", "dpotrf", "dgeqrf", "dorgqr", "dgeev"});
 }
 
 TEST(programs_get_from_inf_and_nan_what_they_get_without_hoist) {

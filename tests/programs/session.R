@@ -17,6 +17,8 @@ r <- chol(s)
 near(times(t(r), times(r, x)), times(s, x))
 near(times(r, times(backsolve(r, b), x)), times(b, x))
 near(times(s, times(chol2inv(r), x)), x)
+e <- eigen(a)
+near(times(a, times(e$vectors, x)), times(e$vectors, e$values * x))
 a[, 70] <- 0
 stopifnot(grepl("U[70,70] = 0", tryCatch(solve(a), error = conditionMessage), fixed = TRUE))
 cat("all results are right\n")

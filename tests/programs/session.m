@@ -24,6 +24,13 @@ near(times(Q, times(R, x)), times(A, x));
 assert(norm(times(single(A) * single(B), x) - times(A * B, x)) <= 1e-5 * norm(times(A * B, x)));
 [~, failed] = chol(-S);
 assert(failed, 1);
+[V, D] = eig(A);
+near(times(A, times(V, x)), times(V, diag(D) .* x));
+[U, T] = schur(A, "a");
+near(times(A, times(U, x)), times(U, times(T, x)));
+assert(issorted(diag(T) >= 0));
+X = sylvester(A, S, B);
+near(times(A, times(X, x)) + times(X, times(S, x)), times(B, x));
 
 % Small eigenvalues keep their digits.
 T = @(n) 2 * eye(n) - diag(ones(n - 1, 1), 1) - diag(ones(n - 1, 1), -1);

@@ -18,9 +18,8 @@ constexpr const char* short_timeout = "HOIST_START_TIMEOUT=4";
 
 // The first of these runs begins the retry.
 void expect_recovery(const Rig& rig, const Words& settings) {
-  await("the device came back", [&] {
-    return reasons(rig.force({"dgemm:30", "spotrf:30"}, "", settings)) == "large large";
-  });
+  await("the device came back",
+        [&] { return reasons(rig.force({"dgemm:30", "spotrf:30"}, "", settings)) == "large large"; });
 }
 
 dispatch::SelfTestResult stored_products(const Rig& rig) {

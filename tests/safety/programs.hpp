@@ -11,7 +11,7 @@ namespace hoist::test {
 inline void expect_every_portable_program(const std::vector<gpu::ProgramName>& used) {
   for (const std::string_view program : kernels::program_names()) {
     CHECK(program == "gemm_tensor" || program == "gemm_bf16" ||
-              std::ranges::count(used, program, &gpu::ProgramName::program) > 0,
+              std::ranges::contains(used, program, &gpu::ProgramName::program),
           "nothing runs %s.cl", std::string(program).c_str());
   }
 }

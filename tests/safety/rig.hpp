@@ -19,7 +19,7 @@ void expect_reasons(const Outcome& outcome, const std::string& expected, const s
 
 // For what happens in the background. It fails the case after a minute.
 template <class Condition>
-void await(const char* what, Condition holds) {
+void await(const char* what, const Condition& holds) {
   for (int tries = 0; !holds(); ++tries) {
     CHECK(tries < 600, "it never happened that %s", what);
     usleep(100'000);

@@ -27,8 +27,7 @@ std::string process() {
 bool asked(const std::string& fault) {
   const char* value = std::getenv("SABOTAGE");
   const std::string words = std::string(" ") + (value != nullptr ? value : "") + ' ';
-  return words.find(' ' + fault + ' ') != std::string::npos ||
-         words.find(' ' + process() + ':' + fault + ' ') != std::string::npos;
+  return words.contains(' ' + fault + ' ') || words.contains(' ' + process() + ':' + fault + ' ');
 }
 
 // As `kill` does from outside. The driver's own thread blocks signals.
@@ -121,7 +120,7 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint, const char** t
   suspend_once();
   if (asked("compiler-spins")) spin_until_resumed();
   std::string source = texts[0];
-  const bool is_cholesky = source.find("KERNEL cholesky") != std::string::npos;
+  const bool is_cholesky = source.contains("KERNEL cholesky");
   if (asked("compiler-fails")) source = "#error sabotaged\n";
   if (asked("double-cholesky-fails") && is_cholesky) source += "\n#if IS_DOUBLE\n#error sabotaged\n#endif\n";
   if (asked("claims-tensor-cores")) source = "#if INLINE_PTX\n#error no PTX\n#else\n" + source + "\n#endif\n";

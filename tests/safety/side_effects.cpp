@@ -140,7 +140,7 @@ std::string process_state() {
   sigset_t mask;
   pthread_sigmask(SIG_SETMASK, nullptr, &mask);
   for (int number = 1; number <= SIGSYS; ++number) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(number, nullptr, &action);
     const bool is_default = action.sa_handler == SIG_DFL;
     state += text("%d:%p:%x:%d ", number, reinterpret_cast<void*>(action.sa_handler), is_default ? 0 : action.sa_flags,

@@ -57,7 +57,8 @@ int run_selected(const Words& words) {
     } else if (words[i] == "--exact") {
       exactly = true;
     } else if (words[i] == "--shard") {
-      CHECK(++i < words.size() && std::sscanf(words[i].c_str(), "%d/%d", &shard, &shards) == 2 && shards > 0,
+      ++i;
+      CHECK(i < words.size() && std::sscanf(words[i].c_str(), "%d/%d", &shard, &shards) == 2 && shards > 0,
             "--shard takes I/N");
     } else {
       patterns.push_back(words[i]);

@@ -115,6 +115,6 @@ Words split_lines(const std::string& content) {
   return lines;
 }
 
-bool contains(const std::string& content, const std::string& part) { return content.find(part) != std::string::npos; }
+bool contains(const std::string& content, const std::string& part) { return content.contains(part); }
 
 }  // namespace hoist::test
