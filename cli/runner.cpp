@@ -89,7 +89,7 @@ class Worker {
     };
     arena_.rewind(method_.kept_memory);
     Trial trial(
-        call, [&](const fallback::RawArguments& raw) { raw.call(function); }, arena_, method_.trial, time_calls);
+        call, [&](const fallback::RawArguments& raw) { return raw.call(function); }, arena_, method_.trial, time_calls);
     outcome.residual = call.routine->run(trial, call);
     outcome.residual_limit = call.routine->residual_limit();
     outcome.flops = trial.flops();

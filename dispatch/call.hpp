@@ -1,6 +1,7 @@
 // One call of a routine that has a device form, and what became of it.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <span>
@@ -51,6 +52,18 @@ struct Cost {
   double serial_columns = 0;  // steps on the device that wait for each other
   double cpu_efficiency = 1;  // OpenBLAS's speed on large problems and 16 threads, as a share of its GEMM's
 };
+
+// For a solve. The CPU library shares out the right-hand sides, so however few they are, one thread reads all these
+// bytes. Beyond the caches, that takes as long as a larger solve, which this one then counts as.
+inline Cost reading_alone(Cost cost, double bytes) {
+  constexpr double cached_bytes = 32 << 20;
+  constexpr double flops_beside_a_byte = 50;  // of GEMM on all threads
+  const double ratio = (bytes - cached_bytes) * flops_beside_a_byte * cost.cpu_efficiency / cost.flops;
+  if (cost.flops == 0 || ratio <= 1) return cost;
+  cost.order *= std::cbrt(ratio);
+  cost.cpu_efficiency /= ratio;
+  return cost;
+}
 
 enum class Outcome : std::uint8_t {
   done,

@@ -63,7 +63,7 @@ struct RawArguments {
     return std::apply(with, words);
   }
 
-  std::array<std::uintptr_t, 28> words;  // geevx has 23 arguments and four flags
+  std::array<std::uintptr_t, 28> words;  // laqr2 has 26 arguments, and hegvx 24 and three flags
   std::array<double, 2> reals{};         // a float is in the first half of one
 };
 

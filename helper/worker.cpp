@@ -206,9 +206,13 @@ double Worker::run(const trials::Case& call, const bool& on_device, const trials
   void* forwarded = cpu().find(name);
   const auto function = [&](const fallback::RawArguments& raw) {
     Reader reader({routine, *this, &cpu()}, raw, false);
-    if (on_device && routine.routine->signature->offer(reader)) return;
+    if (const auto value = on_device ? routine.routine->signature->offer(reader) : std::nullopt) {
+      double in_register = 0;
+      store_scalar(real_of(routine.precision), *value, &in_register);
+      return in_register;
+    }
     // Workspace queries come here too, and the program's library may be only a BLAS.
-    raw.call(forwarded != nullptr ? forwarded : fallback::openblas_function(name.c_str(), false));
+    return raw.call(forwarded != nullptr ? forwarded : fallback::openblas_function(name.c_str(), false));
   };
   cost_ = {};
   arena_.rewind(kept_memory);

@@ -91,11 +91,3 @@ KERNEL find_exponents(MATRIX(a), const long bias, const long beside, __global in
   for (int k = 0; k < EXPONENT_COLUMNS; ++k) in_column = max(in_column, (int)tile[item_id() - own + k][own]);
   if (in_column > 0) atomic_max(exponents + a.rows + left + own, in_column);
 }
-
-// C = |A|, entry by entry.
-KERNEL absolute(MATRIX(a), MATRIX(c)) {
-  long i, j;
-  if (!own_entry(c, &i, &j)) return;
-  const T entry = element(PASS(a), i, j);
-  store(PASS(c), i, j, make(IS_COMPLEX ? hypot(real_part(entry), imag_part(entry)) : abs1(entry), 0));
-}

@@ -37,6 +37,7 @@ INLINE T times(T a, T b) { return (T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b
 // a b + c
 INLINE T times_plus(T a, T b, T c) { return (T)(a.x * b.x + (c.x - a.y * b.y), a.x * b.y + (c.y + a.y * b.x)); }
 INLINE Real abs1(T x) { return fabs(x.x) + fabs(x.y); }
+INLINE Real modulus(T x) { return hypot(x.x, x.y); }
 INLINE Real largest_part(T x) { return fmax(fabs(x.x), fabs(x.y)); }
 
 // Smith's method, which never squares a part of b. Operands near overflow are halved so that their sums fit.
@@ -66,6 +67,7 @@ INLINE T conjugate(T x) { return x; }
 INLINE T times(T a, T b) { return a * b; }
 INLINE T times_plus(T a, T b, T c) { return a * b + c; }
 INLINE Real abs1(T x) { return fabs(x); }
+INLINE Real modulus(T x) { return fabs(x); }
 INLINE Real largest_part(T x) { return fabs(x); }
 INLINE T divide(T a, T b) { return a / b; }
 

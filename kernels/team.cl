@@ -42,18 +42,29 @@ INLINE Real4 group_sum(Real4 value, __local Real4* shared) {
 
 #define FOR_OWN_ROWS(i, begin, end) _Pragma("unroll 4") for (long i = (begin) + item_id(); i < (end); i += GROUP)
 
-// All work-items get the highest key, and the lowest index that came with it.
-INLINE Real4 group_highest(Real key, int index, __local Real4* shared) {
-  Real4 best = (Real4)(key, index >> 12, index & 4095, 0);  // in two parts, which a float holds exactly
+// A key, an index in two parts, which a float holds exactly, and a number below 2^24 that goes along.
+INLINE Real4 candidate(Real key, int index, int passenger) {
+  return (Real4)(key, index >> 12, index & 4095, passenger);
+}
+#define NO_CANDIDATE candidate(-INFINITY, 0, 0)
+
+// The one with the higher key, or else with the lower index.
+INLINE Real4 better(Real4 a, Real4 b) {
+  return b.x > a.x || (b.x == a.x && (b.y != a.y ? b.y < a.y : b.z < a.z)) ? b : a;
+}
+
+// All work-items get the best.
+INLINE Real4 group_best(Real4 best, __local Real4* shared) {
   UNROLL for (int round = 0; round < 2; ++round) {
     publish(best, shared);
-    for (int k = 0; k < (round == 0 ? 16 : GROUP / 16); ++k) {
-      const Real4 other = shared[round == 0 ? (item_id() & -16) + k : 16 * k];
-      if (other.x > best.x || (other.x == best.x && (other.y != best.y ? other.y < best.y : other.z < best.z)))
-        best = other;
-    }
+    for (int k = 0; k < (round == 0 ? 16 : GROUP / 16); ++k)
+      best = better(best, shared[round == 0 ? (item_id() & -16) + k : 16 * k]);
   }
   return best;
+}
+
+INLINE Real4 group_highest(Real key, int index, __local Real4* shared) {
+  return group_best(candidate(key, index, 0), shared);
 }
 
 INLINE int index_of(Real4 highest) { return (int)highest.y << 12 | (int)highest.z; }

@@ -31,10 +31,12 @@ Vector solved(const Matrix& a, char uplo, char diag, bool transposed, Vector x) 
   return x;
 }
 
-// Runs the routine, whose last arguments are the same for all three, and compares with the true value.
-double judge(Trial& trial, Arguments arguments, Index n, double norm, const Vector& sums_of_inverse) {
+// Runs the routine, whose last arguments are the same for all, and compares with the true value.
+double judge(Trial& trial, Arguments arguments, Index n, double norm, const Vector& sums_of_inverse,
+             bool has_more_work = true) {
   const Matrix reciprocal = trial.real_output(1);
-  arguments.insert(arguments.end(), {Array(reciprocal), trial.scratch(4 * n), trial.scratch(2 * n), Info{}});
+  arguments.insert(arguments.end(), {Array(reciprocal), trial.scratch(4 * n),
+                                     has_more_work ? Argument(trial.scratch(2 * n)) : Omitted{}, Info{}});
   trial.run(arguments);
   return trial.in_units(
       std::abs(static_cast<double>(reciprocal.at(0).real() * norm * std::ranges::max(sums_of_inverse) - 1)));
@@ -53,6 +55,19 @@ double pocon(Trial& trial, const Case& call) {
   const Matrix a = inverse_positive(trial, call.n);
   const Vector sums = solved(a, uplo, 'N', uplo == 'L', solved(a, uplo, 'N', uplo == 'U', Vector(call.n, 1)));
   return judge(trial, {uplo, call.n, a, 4.0}, call.n, 4, sums);
+}
+
+double sycon(Trial& trial, const Case& call) {
+  const char uplo = call.flags[0];
+  const Matrix a = inverse_positive(trial, call.n);
+  std::vector<int> pivots(call.n);
+  Vector sums = solved(a, uplo, 'U', false, Vector(call.n, 1));
+  for (int i = 0; i < call.n; ++i) {
+    pivots[i] = i + 1;
+    sums[i] /= a.at(i, i).real();
+  }
+  return judge(trial, {uplo, call.n, a, Array(pivots.data()), 4.0}, call.n, 4, solved(a, uplo, 'U', true, sums),
+               !is_complex(call.precision));
 }
 
 double trcon(Trial& trial, const Case& call) {
@@ -74,6 +89,8 @@ double trcon(Trial& trial, const Case& call) {
 
 constinit const Recipe gecon_trial{"OI", "n", gecon};
 constinit const Recipe pocon_trial{"LU", "n", pocon};
+constinit const Recipe sycon_trial{"LU", "n", sycon};
+constinit const Recipe hecon_trial{"LU", "n", sycon, nullptr, true};
 constinit const Recipe trcon_trial{"OI LU NU", "n", trcon};
 
 }  // namespace hoist::trials

@@ -140,6 +140,14 @@ LinearMap permutation(Index order, const std::vector<int>& pivots) {
           }};
 }
 
+// The same order as a run of interchanges. A column that has been moved is found by following them.
+LinearMap reordering(std::vector<int> order) {
+  for (int j = 0; j < std::ssize(order); ++j) {
+    for (int steps = 0; order[j] >= 1 && order[j] <= j && steps < j; ++steps) order[j] = order[order[j] - 1];
+  }
+  return permutation(std::ssize(order), order);
+}
+
 LinearMap reflectors(const Matrix& a, const Matrix& tau, bool in_rows) {
   const Index order = in_rows ? a.cols : a.rows;
   return {order, order, [=](Probe x, bool transposed) {

@@ -31,6 +31,8 @@ LinearMap identity(Index rows, Index cols);
 LinearMap diagonal(const Matrix& column);
 // The P of A = P L U, from LAPACK's 1-based interchanges. Throws if one is out of range.
 LinearMap permutation(Index order, const std::vector<int>& pivots);
+// The P whose column j is column order[j] of the identity, counted from 1.
+LinearMap reordering(std::vector<int> order);
 // H(1) H(2) ... H(k) as geqrf stores it, or with `in_rows` the adjoint of gelqf's Q.
 LinearMap reflectors(const Matrix& a, const Matrix& tau, bool in_rows);
 

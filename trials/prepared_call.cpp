@@ -47,7 +47,7 @@ PreparedCall::PreparedCall(const Trial::Function& function, Precision precision,
 }
 
 void PreparedCall::operator()() const {
-  function_(raw_);
+  result_ = function_(raw_);
   if (info_ != 0) throw WrongResult("info = " + std::to_string(info_));
 }
 

@@ -16,6 +16,7 @@ class PreparedCall {
   // Throws if `info` is not zero.
   void operator()() const;
   const fallback::RawArguments& raw() const { return raw_; }
+  const double& result() const { return result_; }
 
  private:
   void allocate(Workspace workspace, std::size_t position, Precision precision, Arena& arena);
@@ -24,6 +25,7 @@ class PreparedCall {
   std::vector<fallback::Argument> arguments_;
   fallback::RawArguments raw_;
   mutable int info_ = 0;
+  mutable double result_ = 0;
 };
 
 }  // namespace hoist::trials

@@ -24,7 +24,7 @@ struct Recipe {
   double (*run)(Trial&, const Case&);
   // Moves a case into the routine's domain, or returns false if its flags exclude each other.
   bool (*fit)(Case&) = nullptr;
-  // The routine before it in its family does nearly the same work, slowly, so its timings serve this one too.
+  // The routine before it in its family does nearly the same work, so its timings serve this one too.
   bool shares_timings = false;
 };
 

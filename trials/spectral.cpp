@@ -51,19 +51,70 @@ double syev(Trial& trial, const Case& call) {
   return eigen_residual(trial, job, mirrored(trial.original(a), uplo), values, a);
 }
 
+// A Z = B Z D for the leading columns of Z, which are orthonormal in B's inner product.
+double generalized_residual(Trial& trial, char uplo, const Matrix& a, const Matrix& b, const Matrix& values,
+                            const Matrix& z) {
+  expect_order(values, true);
+  const LinearMap bz = mirrored(trial.original(b), uplo) * dense(z);
+  return std::max(trial.residual(mirrored(trial.original(a), uplo) * dense(z), bz * diagonal(values)),
+                  trial.residual(adjoint(dense(z)) * bz, identity(z.cols, z.cols)));
+}
+
+constexpr Index first_type = 1;
+
 template <bool divides>
 double sygv(Trial& trial, const Case& call) {
-  constexpr Index problem_type = 1;  // A Z = B Z D
   const char uplo = call.flags[1];
   const Matrix a = trial.updated(call.n, call.n, Fill::hermitian);
   const Matrix b = trial.updated(call.n, call.n, Fill::definite, Band::triangle(uplo));
   const Matrix values = trial.real_output(call.n);
-  trial.run(with_workspace(trial, call, divides, {problem_type, 'V', uplo, call.n, a, b, Array(values)}));
-  // It has no cost of its own. This is that of syevd, with the reduction to it and the way back.
-  trial.set_flops(3.5 * volume(call.n, call.n, call.n) * flops_per_term(call.precision));
-  const LinearMap bz = mirrored(trial.original(b), uplo) * dense(a);
-  return std::max(trial.residual(mirrored(trial.original(a), uplo) * dense(a), bz * diagonal(values)),
-                  trial.residual(adjoint(dense(a)) * bz, identity(call.n, call.n)));
+  trial.run(with_workspace(trial, call, divides, {first_type, 'V', uplo, call.n, a, b, Array(values)}));
+  return generalized_residual(trial, uplo, a, b, values, a);
+}
+
+// The lowest eighth of the pairs, as programs for electronic structure want them.
+template <bool generalized>
+double syevx(Trial& trial, const Case& call) {
+  const char uplo = call.flags[0];
+  const Index wanted = (call.n + 7) / 8;
+  const Matrix a = trial.updated(call.n, call.n, Fill::hermitian, Band::triangle(uplo));
+  const Matrix b = trial.updated(generalized ? call.n : 1, call.n, Fill::definite, Band::triangle(uplo));
+  const Matrix values = trial.real_output(call.n);
+  const Matrix z = trial.output(call.n, wanted);
+  int count = 0;
+  trial.run({generalized ? Argument(first_type) : Omitted{},
+             'V',
+             'I',
+             uplo,
+             call.n,
+             a,
+             generalized ? Argument(b) : Omitted{},
+             0.0,
+             0.0,
+             Index{1},
+             wanted,
+             0.0,
+             Array(&count),
+             Array(values),
+             z,
+             Workspace{},
+             trial.if_complex(trial.scratch(7 * call.n)),
+             trial.scratch(5 * call.n),
+             trial.scratch(call.n),
+             Info{}});
+  if (count != wanted) throw WrongResult("the number of eigenvalues is wrong");
+  const Matrix found = values.corner(wanted, 1);
+  return generalized ? generalized_residual(trial, uplo, a, b, found, z)
+                     : eigen_residual(trial, 'V', mirrored(trial.original(a), uplo), found, z);
+}
+
+double sygst(Trial& trial, const Case& call) {
+  const char uplo = call.flags[0];
+  const Matrix a = trial.updated(call.n, call.n, Fill::hermitian, Band::triangle(uplo));
+  const Matrix factor = trial.input(call.n, call.n, Fill::definite);
+  trial.run({first_type, uplo, call.n, a, factor, Info{}});
+  const LinearMap l = op(uplo == 'L' ? 'N' : 'C', triangle(factor, uplo));
+  return trial.residual(l * mirrored(a, uplo) * adjoint(l), mirrored(trial.original(a), uplo));
 }
 
 // Range I asks for the upper half of the spectrum by index, and range V for its positive part.
@@ -188,6 +239,9 @@ constinit const Recipe syevd_trial{"VN LU", "n", syev<true>};
 constinit const Recipe syevr_trial{"VN AIV LU", "n", syevr};
 constinit const Recipe sygv_trial{"V LU", "n", sygv<false>};
 constinit const Recipe sygvd_trial{"V LU", "n", sygv<true>};
+constinit const Recipe syevx_trial{"LU", "n", syevx<false>};
+constinit const Recipe sygvx_trial{"LU", "n", syevx<true>};
+constinit const Recipe sygst_trial{"LU", "n", sygst};
 constinit const Recipe gesvd_trial{"SAON SAON", "mn", gesvd, overwrites_once};
 constinit const Recipe gesdd_trial{"SAON", "mn", gesdd};
 

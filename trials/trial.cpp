@@ -57,6 +57,7 @@ void Trial::run(const Arguments& arguments) {
   if (options_.fresh_outputs) restore();
   const std::uint64_t before = hash_read_only_parts();
   repeat_(std::cref(call), [this] { restore(); });
+  value_ = load_scalar(real_of(case_.precision), &call.result()).real();
   if (hash_read_only_parts() != before) throw WrongResult("it wrote outside its output");
 }
 

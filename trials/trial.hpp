@@ -44,7 +44,8 @@ class Trial {
   // Decides how often to call, and times it. It must run `restore` between any two calls.
   using Repeater = std::function<void(const Step& call, const Step& restore)>;
 
-  using Function = std::function<void(const fallback::RawArguments&)>;
+  // It returns the register in which a real function leaves its value.
+  using Function = std::function<double(const fallback::RawArguments&)>;
 
   struct Options {
     bool guard = false;          // fail if the routine writes outside its outputs
@@ -71,6 +72,8 @@ class Trial {
   void run(const Arguments& arguments);
   // One more call on restored operands, which is not timed.
   void run_again(const Arguments& arguments);
+  // What a function has returned.
+  double value() const { return value_; }
   // The count by which the call's route would be judged.
   double flops() const { return flops_; }
   void set_flops(double flops) { flops_ = flops; }
@@ -98,6 +101,7 @@ class Trial {
   Repeater repeat_;
   std::vector<Operand> operands_;
   double flops_ = 0;
+  double value_ = 0;
 };
 
 // A product of sizes that cannot overflow.

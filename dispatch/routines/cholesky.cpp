@@ -42,10 +42,10 @@ void solve_in_steps(Call& call, const HostView& l, const HostView& b) {
 }
 
 // Programs try Cholesky to learn whether a matrix is definite. Most that are not fail within a few columns, which the
-// CPU finds out sooner than the device could receive them.
+// CPU finds out sooner than the device could receive them, let alone start.
 bool fails_early(const Call& call, const HostView& a) {
   constexpr Index columns = 32;
-  if (settings().threshold || a.cols < 8 * columns) return false;
+  if (settings().threshold || a.cols < 16 * columns || call.cpu == nullptr || settings().device == "none") return false;
   std::array<Scalar, columns * columns> copy;
   const HostView to =
       HostView::column_major(reinterpret_cast<std::byte*>(copy.data()), a.precision, columns, columns, columns);
@@ -56,8 +56,7 @@ bool fails_early(const Call& call, const HostView& a) {
 }
 
 Info offer_cholesky(Call& call, const HostView& a, const HostView& b) {
-  if (a.empty() || !admit(call, factor_cost(a, b))) return std::nullopt;
-  if (fails_early(call, a)) return leave_to_cpu(call);
+  if (a.empty() || fails_early(call, a) || !admit(call, factor_cost(a, b))) return std::nullopt;
   const auto tried = attempt(call, call.cost, gpu::CholeskyFactorization{a, b});
   const bool factor_may_fit = tried.outcome == Outcome::too_large && !tried.has_written() && !b.empty();
   const Index info = factor_may_fit ? factor(call, a) : finish_factor(call, a, tried);

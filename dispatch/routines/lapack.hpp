@@ -28,6 +28,12 @@ bool offer_lapack(Reader& reader, IntegerArray info, Info (*offer)(Call&, Parame
   return result.has_value();
 }
 
+// For a job that leaves nothing to report.
+template <class Problem>
+Info offer_whole(Call& call, const Cost& cost, const Problem& problem) {
+  return admit(call, cost) && run_whole(call, problem) ? Info(0) : std::nullopt;
+}
+
 // Stores the length of a workspace in its first entry. A float is rounded up, so that a program which allocates that
 // much has enough.
 void store_length(const HostView& workspace, Index length);
@@ -57,6 +63,12 @@ inline HostView lower_triangle(Array a, Index n, Index lda, Uplo uplo, Diagonal 
   return uplo == 'L' ? triangle : triangle.adjoint();
 }
 
+template <Rest rest>
+HostView mirrored(Array a, Index n, Index lda, Uplo uplo) {
+  const HostView all = a.matrix(n, n, lda);
+  return rest == Rest::hermitian ? all.hermitian(uplo.part()) : all.symmetric(uplo.part());
+}
+
 // Flag clears the bit that makes a letter lower case, also in the digit.
 struct Norm : Flag<0, 'O', 'I', '1' & ~0x20> {
   using Flag::Flag;
@@ -79,8 +91,8 @@ inline double elimination_terms(const HostView& a) {
 inline double substitution_terms(const HostView& b) { return static_cast<double>(b.rows) * b.rows * b.cols; }
 
 inline Cost solve_cost(const HostView& factors, const HostView& b) {
-  return lapack_cost(b.precision, substitution_terms(b), 1, factors.stored_bytes() + 2.0 * b.bytes(), b.rows / 2.0,
-                     0.9);
+  const double bytes = factors.stored_bytes() + 2.0 * b.bytes();
+  return reading_alone(lapack_cost(b.precision, substitution_terms(b), 1, bytes, b.rows / 2.0, 0.9), factors.bytes());
 }
 
 // Calls a LAPACK routine whose last argument is `info`.

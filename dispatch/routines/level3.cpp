@@ -91,7 +91,7 @@ Cost cost_of(const Product& p) {
 Cost cost_of(const Solve& p) {
   Cost cost = cost_of(Product{p.alpha, p.a, p.b, 0, p.b});
   cost.serial_columns = static_cast<double>(p.a.rows) / 4;
-  return cost;
+  return reading_alone(cost, p.a.stored_bytes());
 }
 
 void carry_out(Call& call, const Product& product) {

@@ -6,7 +6,7 @@
 namespace hoist::dispatch {
 namespace {
 
-// Half of the terms are in gemv on the CPU, and all of them in passes over memory on the device.
+// Half of the terms are in gemv on the CPU.
 constexpr double cpu_efficiency = 0.03;
 
 // `order` is LAPACK's jpvt.
@@ -17,13 +17,13 @@ Info offer_pivoted_qr(Call& call, const HostView& a, Integers order, const HostV
   }
   if (a.empty()) return std::nullopt;
   const Cost cost =
-      lapack_cost(a.precision, 2 * elimination_terms(a), 2.0 / 3, 3.0 * a.bytes(), 4.0 * tau.rows, cpu_efficiency);
+      lapack_cost(a.precision, 2 * elimination_terms(a), 2.0 / 3, 3.0 * a.bytes(), 3.0 * tau.rows, cpu_efficiency);
   if (!admit(call, cost, a)) return std::nullopt;
   const auto progress = run_whole(call, gpu::PivotedQr{a, tau});
   if (!progress) return std::nullopt;
   for (Index j = 0; j < a.cols; ++j) order.set(j, j + 1);
   for (Index j = 0; j < tau.rows; ++j) {
-    const Index other = progress->swaps[j];
+    const Index other = progress->swaps[j] - 1;
     const Index column = order[other];
     order.set(other, order[j]);
     order.set(j, column);

@@ -1,5 +1,5 @@
-// QR, LQ and least squares. A view by rows is the adjoint of an LQ problem's matrix, or of a C that is multiplied on
-// the right.
+// QR, its relatives and least squares. A view by rows is the adjoint of an LQ problem's matrix, or of a C that is
+// multiplied on the right.
 
 #include "dispatch/routines/lapack.hpp"
 #include "gpu/jobs/qr_jobs.hpp"
@@ -75,9 +75,8 @@ void factor_after(Call& call, const HostView& a, const HostView& tau, Index colu
   factor(call, a.block({done.end, a.rows}, {columns, a.cols}), tau.row_block({done.end, tau.rows}));
 }
 
-void factor(Call& call, const HostView& a, const HostView& tau) {
-  if (a.empty()) return;
-  const auto tried = attempt(call, factor_cost(a, {}), gpu::QrFactorization{a, tau});
+// Completes the factorisation that `tried` began, or did not.
+void finish_factor(Call& call, const HostView& a, const HostView& tau, const Attempt<gpu::QrFactorization>& tried) {
   if (tried.has_written()) return factor_after(call, a, tau, tried.progress);
   if (!tried.should_halve(a.cols)) {
     return on_cpu_with_workspace(call, "geqrf", a, a.as_stored().rows, a.as_stored().cols, data_of(a), leading_of(a),
@@ -86,6 +85,10 @@ void factor(Call& call, const HostView& a, const HostView& tau) {
   const Range left{0, std::min(a.cols / 2, tau.rows)};
   factor(call, a.col_block(left), tau.row_block(left));
   factor_after(call, a, tau, left.end);
+}
+
+void factor(Call& call, const HostView& a, const HostView& tau) {
+  if (!a.empty()) finish_factor(call, a, tau, attempt(call, factor_cost(a, {}), gpu::QrFactorization{a, tau}));
 }
 
 void form_q(Call& call, const HostView& a, const HostView& all_tau) {
@@ -124,11 +127,17 @@ Info offer_q_product(Call& call, const HostView& vectors, const HostView& tau, b
   return 0;
 }
 
+// Cuts `count` entries off the call's workspace.
+HostView take_workspace(Call& call, Index count) {
+  const HostView column = HostView::column_major(call.workspace.data(), call.precision, count, 1, count);
+  call.workspace = call.workspace.subspan(column.bytes());
+  return column;
+}
+
 Info offer_least_squares(Call& call, const HostView& a, bool adjoint, const HostView& b) {
   if (a.empty() || b.empty() || !admit(call, factor_cost(a, b), a)) return std::nullopt;
   const Range top{0, a.cols};
-  const HostView tau = HostView::column_major(call.workspace.data(), a.precision, a.cols, 1, a.cols);
-  call.workspace = call.workspace.subspan(tau.bytes());
+  const HostView tau = take_workspace(call, a.cols);
   const auto tried = attempt(call, call.cost, gpu::LeastSquares{a, tau, adjoint, b});
   if (tried.done()) return tried.progress.info;
   if (!tried.has_written()) {
@@ -150,10 +159,20 @@ Info offer_least_squares(Call& call, const HostView& a, bool adjoint, const Host
   return 0;
 }
 
-// A Q from LQ is the adjoint of the Q from the QR of the adjoint.
-template <bool lq>
-HostView as_qr(const HostView& a) {
-  return lq ? a.adjoint() : a;
+// A Q from LQ is the adjoint of the Q from the QR of the adjoint, and RQ stands in the same way to QL.
+enum class Form : std::uint8_t { qr, lq, ql, rq };
+constexpr bool is_adjoint(Form form) { return form == Form::lq || form == Form::rq; }
+constexpr bool is_reversed(Form form) { return form == Form::ql || form == Form::rq; }
+
+template <Form form>
+HostView in_columns(const HostView& a) {
+  return is_adjoint(form) ? a.adjoint() : a;
+}
+
+template <class Problem>
+bool offer_reversed(Reader& reader, const Cost& cost, const Problem& problem, IntegerArray info) {
+  reader.require(!problem.tau.empty() && cost.flops > 0);
+  return offer_lapack(reader, info, offer_whole<gpu::Reversed<Problem>>, cost, gpu::Reversed<Problem>{problem});
 }
 
 // 'T' for real matrices and 'C' for complex ones: these routines reject the other.
@@ -162,32 +181,79 @@ bool is_adjoint(Reader& reader, Transpose op) {
   return op != 'N';
 }
 
-template <bool lq>
+template <Form form>
 bool geqrf(Reader& reader, M m, N n, Array a, Integer lda, Array tau, Array work, Integer lwork, IntegerArray info) {
-  const HostView matrix = as_qr<lq>(a.matrix(m, n, lda));
+  const HostView matrix = in_columns<form>(a.matrix(m, n, lda));
   const Workspace workspace(reader, work, lwork, matrix.cols);
-  return workspace.report(offer_lapack(reader, info, offer_qr, matrix, tau.vector(std::min<Index>(m, n))));
+  const gpu::QrFactorization problem{matrix, tau.vector(std::min<Index>(m, n))};
+  return workspace.report(is_reversed(form) ? offer_reversed(reader, factor_cost(matrix, {}), problem, info)
+                                            : offer_lapack(reader, info, offer_qr, matrix, problem.tau));
 }
 
-template <bool lq>
+template <Form form>
 bool orgqr(Reader& reader, M m, N n, K k, Array a, Integer lda, Array tau, Array work, Integer lwork,
            IntegerArray info) {
-  const HostView q = as_qr<lq>(a.matrix(m, n, lda));
+  const HostView q = in_columns<form>(a.matrix(m, n, lda));
   reader.require(q.rows >= q.cols && q.cols >= k);
   const Workspace workspace(reader, work, lwork, q.cols);
-  return workspace.report(offer_lapack(reader, info, offer_q, q, tau.vector(k)));
+  return workspace.report(is_reversed(form)
+                              ? offer_reversed(reader, form_cost(q, k), gpu::QFormation{q, tau.vector(k)}, info)
+                              : offer_lapack(reader, info, offer_q, q, tau.vector(k)));
 }
 
-template <bool lq>
+template <Form form>
 bool ormqr(Reader& reader, Side side, Transpose op, M m, N n, K k, Array a, Integer lda, Array tau, Array c,
            Integer ldc, Array work, Integer lwork, IntegerArray info) {
   const bool right = side == 'R';  // C Q = (Q' C')'
   const HostView operand = right ? c.matrix(m, n, ldc).adjoint() : c.matrix(m, n, ldc);
-  const HostView vectors = lq ? a.matrix(k, operand.rows, lda).adjoint() : a.matrix(operand.rows, k, lda);
+  const HostView vectors = is_adjoint(form) ? a.matrix(k, operand.rows, lda).adjoint() : a.matrix(operand.rows, k, lda);
   reader.require(k <= operand.rows);
   const Workspace workspace(reader, work, lwork, operand.cols);
-  return workspace.report(offer_lapack(reader, info, offer_q_product, vectors, tau.vector(k),
-                                       (is_adjoint(reader, op) != lq) != right, operand));
+  const gpu::QProduct p{vectors, tau.vector(k), (is_adjoint(reader, op) != is_adjoint(form)) != right, operand};
+  return workspace.report(is_reversed(form) ? offer_reversed(reader, product_cost(vectors, operand), p, info)
+                                            : offer_lapack(reader, info, offer_q_product, p.a, p.tau, p.adjoint, p.c));
+}
+
+// Its workspace has a row for each of T, and so room for tau and for the CPU's geqrf.
+bool geqrt(Reader& reader, M m, N n, Integer width, Array a, Integer lda, Array t, Integer ldt, Array work,
+           IntegerArray info) {
+  const Index steps = std::min<Index>(m, n);
+  const HostView matrix = a.matrix(m, n, lda);
+  const HostView triangles = t.matrix(width, steps, ldt);
+  reader.require(2 <= width && width <= steps);
+  const Workspace workspace(reader, work, width * n, 1);
+  Cost cost = factor_cost(matrix, {});
+  cost.cpu_efficiency = 2 * cpu_efficiency;  // its panels are recursive
+  if (!reader.valid || !admit(reader, cost, matrix)) return false;
+  const HostView tau = take_workspace(reader, steps);
+  const auto tried = attempt(reader, cost, gpu::QrFactorization{matrix, tau, triangles});
+  finish_factor(reader, matrix, tau, tried);
+  for_each_range({0, tried.done() ? 0 : steps}, width, [&](Range block) {
+    on_cpu(reader).call(reader.precision, "larft",
+                        {'F', 'C', m - block.begin, block.size(), address_of(matrix, block.begin, block.begin),
+                         lda.value, address_of(tau, block.begin), address_of(triangles, 0, block.begin), ldt.value});
+  });
+  info.set(0, 0);
+  return true;
+}
+
+// The diagonals of T are tau, and the rest follows from them.
+bool gemqrt(Reader& reader, Side side, Transpose op, M m, N n, K k, Integer width, Array a, Integer lda, Array t,
+            Integer ldt, Array c, Integer ldc, Array work, IntegerArray info) {
+  const HostView operand = side == 'R' ? c.matrix(m, n, ldc).adjoint() : c.matrix(m, n, ldc);
+  const HostView vectors = a.matrix(operand.rows, k, lda);
+  const HostView triangles = t.matrix(width, k, ldt);
+  const bool adjoint = is_adjoint(reader, op) != (side == 'R');
+  reader.require(1 <= width && width <= k && k <= operand.rows && !operand.empty());
+  const Workspace workspace(reader, work, width * operand.cols, 1);
+  if (!reader.valid || !admit(reader, product_cost(vectors, operand), operand)) return false;
+  std::vector<std::byte> memory(k * size_of(reader.precision));
+  const HostView tau = HostView::column_major(memory.data(), reader.precision, k, 1, k);
+  for (Index j = 0; j < k; ++j)
+    std::memcpy(address_of(tau, j), address_of(triangles, j % width, j), size_of(tau.precision));
+  apply_q(reader, vectors, tau, adjoint, operand);
+  info.set(0, 0);
+  return true;
 }
 
 bool gels(Reader& reader, Transpose op, M m, N n, Nrhs nrhs, Array a, Integer lda, Array b, Integer ldb, Array work,
@@ -201,12 +267,20 @@ bool gels(Reader& reader, Transpose op, M m, N n, Nrhs nrhs, Array a, Integer ld
 
 }  // namespace
 
-constinit const Signature geqrf_signature = signature_of<geqrf<false>>;
-constinit const Signature orgqr_signature = signature_of<orgqr<false>>;
-constinit const Signature ormqr_signature = signature_of<ormqr<false>>;
-constinit const Signature gelqf_signature = signature_of<geqrf<true>>;
-constinit const Signature orglq_signature = signature_of<orgqr<true>>;
-constinit const Signature ormlq_signature = signature_of<ormqr<true>>;
+constinit const Signature geqrf_signature = signature_of<geqrf<Form::qr>>;
+constinit const Signature orgqr_signature = signature_of<orgqr<Form::qr>>;
+constinit const Signature ormqr_signature = signature_of<ormqr<Form::qr>>;
+constinit const Signature gelqf_signature = signature_of<geqrf<Form::lq>>;
+constinit const Signature orglq_signature = signature_of<orgqr<Form::lq>>;
+constinit const Signature ormlq_signature = signature_of<ormqr<Form::lq>>;
+constinit const Signature geqlf_signature = signature_of<geqrf<Form::ql>>;
+constinit const Signature orgql_signature = signature_of<orgqr<Form::ql>>;
+constinit const Signature ormql_signature = signature_of<ormqr<Form::ql>>;
+constinit const Signature gerqf_signature = signature_of<geqrf<Form::rq>>;
+constinit const Signature orgrq_signature = signature_of<orgqr<Form::rq>>;
+constinit const Signature ormrq_signature = signature_of<ormqr<Form::rq>>;
+constinit const Signature geqrt_signature = signature_of<geqrt>;
+constinit const Signature gemqrt_signature = signature_of<gemqrt>;
 constinit const Signature gels_signature = signature_of<gels>;
 
 }  // namespace hoist::dispatch

@@ -21,11 +21,6 @@ void for_each_selected(const HostView& t, Integers select, Visit visit) {
   }
 }
 
-template <class Problem>
-Info offer_whole(Call& call, const Cost& cost, const Problem& problem) {
-  return admit(call, cost) && run_whole(call, problem) ? Info(0) : std::nullopt;
-}
-
 Range active_rows(Reader& reader, Index first, Index last, Index n) {
   reader.require(1 <= first && first < last && last <= n);  // LAPACK has nothing to do for a single row
   return {first - 1, last};

@@ -8,7 +8,7 @@ namespace hoist::dispatch {
 
 // The device has one method for all drivers, but how the CPU library would find the vectors decides which side is
 // faster, and how accurate those of a graded matrix have to be.
-enum class CpuMethod : std::uint8_t { qr_iteration, representation_tree, divide_and_conquer };
+enum class CpuMethod : std::uint8_t { qr_iteration, inverse_iteration, representation_tree, divide_and_conquer };
 
 // Up to this size, LAPACK's divide-and-conquer drivers use QR iteration.
 inline constexpr Index largest_leaf = 25;

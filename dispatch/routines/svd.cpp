@@ -45,9 +45,11 @@ Info offer_svd(Call& call, gpu::SingularProblem problem, CpuMethod named_method,
 
 Info offer_minimum_norm(Call& call, gpu::MinimumNormProblem problem, const HostView& values, Integers rank) {
   if (problem.a.empty() || problem.b.empty()) return std::nullopt;
-  const CpuMethod method = method_at(values.rows, CpuMethod::divide_and_conquer);
+  const CpuMethod named = problem.wants_vectors ? CpuMethod::qr_iteration : CpuMethod::divide_and_conquer;
+  const CpuMethod method = method_at(values.rows, named);
   problem.accuracy = accuracy_of(method, true);
-  const Cost cost = svd_cost({problem.a, {}, {}}, CpuMethod::divide_and_conquer, problem.b);
+  const Cost cost =
+      svd_cost({problem.a, {}, problem.a.row_block({0, problem.wants_vectors ? values.rows : 0})}, named, problem.b);
   const auto result = run_spectral(call, cost, problem, problem.b, values);
   const bool may_hang = method == CpuMethod::qr_iteration;
   const Info info = result ? 0 : may_hang ? refuse_if_not_finite(call, problem.a, {values, problem.b}) : std::nullopt;
@@ -108,8 +110,25 @@ bool gelsd(Reader& reader, M m, N n, Nrhs nrhs, Array a, Integer lda, Array b, I
   return workspace.report(true);
 }
 
+bool gelss(Reader& reader, M m, N n, Nrhs nrhs, Array a, Integer lda, Array b, Integer ldb, Array s, RealFactor rcond,
+           IntegerArray rank, Array work, Integer lwork, IfComplex<Array>, IntegerArray info) {
+  const Index size = std::min<Index>(m, n);
+  const Workspace workspace(reader, work, lwork, (is_complex(reader.precision) ? 3 : 5) * size);
+  const double given = rcond.value.real();
+  const gpu::MinimumNormProblem problem{.a = a.matrix(m, n, lda),
+                                        .b = b.matrix(std::max<Index>(m, n), nrhs, ldb),
+                                        .threshold = given >= 0                    ? given
+                                                     : is_double(reader.precision) ? 0x1p-52
+                                                                                   : 0x1p-23,
+                                        .wants_vectors = true};
+  // With no threshold, what the tiniest values become depends on LAPACK's scaling.
+  reader.require(problem.threshold > 0);
+  return workspace.report(offer_lapack(reader, info, offer_minimum_norm, problem, s.real_vector(size), rank));
+}
+
 }  // namespace
 
+constinit const Signature gelss_signature = signature_of<gelss>;
 constinit const Signature gesdd_signature = signature_of<gesdd>;
 constinit const Signature gesvd_signature = signature_of<gesvd>;
 constinit const Signature gelsd_signature = signature_of<gelsd>;

@@ -24,11 +24,6 @@ void gather(Stream& stream, Scalar alpha, const DeviceView& a, cl::Buffer* rows,
                  cols != nullptr ? cols : a.memory, c});
 }
 
-void absolute(Stream& stream, const DeviceView& a, const DeviceView& c) {
-  if (c.by_rows) return absolute(stream, a.transposed(), c.transposed());
-  stream.launch({"elementwise", "absolute"}, c.precision, one_item_an_entry(stream, c), {a, c});
-}
-
 void fill(Stream& stream, Scalar off_diagonal, Scalar diagonal, const DeviceView& c) {
   if (c.by_rows) return fill(stream, off_diagonal, diagonal, c.transposed());
   stream.launch({"elementwise", "fill"}, c.precision, one_item_an_entry(stream, c), {off_diagonal, diagonal, c});

@@ -23,9 +23,6 @@ inline void scale(Stream& stream, Scalar factor, const DeviceView& c) {
 // C(i, j) = alpha A(rows[i], cols[j]). The indices have 32 bits, and a null buffer leaves them in order.
 void gather(Stream& stream, Scalar alpha, const DeviceView& a, cl::Buffer* rows, cl::Buffer* cols, const DeviceView& c);
 
-// C = |A|, entry by entry. C may be A without its structure.
-void absolute(Stream& stream, const DeviceView& a, const DeviceView& c);
-
 void fill(Stream& stream, Scalar off_diagonal, Scalar diagonal, const DeviceView& c);
 
 }  // namespace hoist::gpu

@@ -25,4 +25,12 @@ void Backup::restore() const {
   }
 }
 
+void replace(Session& session, std::initializer_list<HostAndDevice> outputs, Overwrite* progress) {
+  const Event done = session.main.mark();
+  for (const HostAndDevice& output : outputs) progress->backup.take(session, output.host);
+  for (const auto& [host, device] : outputs) {
+    if (!host.empty()) session.download(device, host, done, &progress->columns);
+  }
+}
+
 }  // namespace hoist::gpu

@@ -1,7 +1,7 @@
 // Copies of the caller's inputs, for outputs that overwrite them in no order from which the CPU could finish.
 #pragma once
 
-#include "gpu/runtime/session.hpp"
+#include "gpu/jobs/strips.hpp"
 
 namespace hoist::gpu {
 
@@ -27,5 +27,8 @@ struct Overwrite {
 
   bool has_written() const { return columns > 0; }
 };
+
+// Downloads outputs that overwrite their inputs, after the main stream's work so far. Empty ones are left out.
+void replace(Session& session, std::initializer_list<HostAndDevice> outputs, Overwrite* progress);
 
 }  // namespace hoist::gpu

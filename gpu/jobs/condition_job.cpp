@@ -27,7 +27,8 @@ void run_job(Session& session, const ConditionProblem& problem, ConditionProblem
   const Precision precision = problem.a.precision;
   const Index n = problem.a.rows;
   const bool factors = problem.kind == ConditionProblem::Kind::general;
-  session.require_room({problem.a.bytes(), factors ? problem.a.bytes() : 0});
+  const bool is_indefinite = problem.kind == ConditionProblem::Kind::indefinite;
+  session.require_room({problem.a.bytes(), factors || is_indefinite ? problem.a.bytes() : 0});
   const DeviceView given = session.bring(problem.a);
   const DeviceView a = factors ? session.allocate_like(problem.a) : given;
   if (factors) {
@@ -35,6 +36,8 @@ void run_job(Session& session, const ConditionProblem& problem, ConditionProblem
     Lu lu(session, a);
     factor(session, lu);
   }
+  std::optional<IndefiniteFactors> indefinite;
+  if (is_indefinite) indefinite.emplace(session, a, problem.swaps);
   const DeviceView on_device = session.allocate(precision, n, 1);
 
   // lacn2 returns with a vector each time that it wants the inverse (request 1) or its adjoint (2) applied.
@@ -52,13 +55,13 @@ void run_job(Session& session, const ConditionProblem& problem, ConditionProblem
     }
     if (request == 0) break;
     session.await(session.main, session.upload(HostView::column_major(x.data(), precision, n, 1, n), on_device));
-    apply_inverse(session.main, problem.kind, a, request == 2, on_device);
+    indefinite ? indefinite->solve(on_device) : apply_inverse(session.main, problem.kind, a, request == 2, on_device);
     if (std::isinf(largest_entry(session, on_device))) throw Declined(Declined::Cause::non_finite);
     session.read(on_device, x);
   }
 
   const double inverse_norm = load_scalar(real_of(precision), &estimate).real();
-  const double norm = problem.norm ? *problem.norm : one_norm(session, given, given.general());
+  const double norm = problem.norm ? *problem.norm : norms_of(session, given).one;
   // Near the ends of the range LAPACK's scaling decides the answer.
   const double limit = is_double(precision) ? 1e250 : 1e25;
   if (!(inverse_norm > 1 / limit && inverse_norm < limit && std::isfinite(norm))) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fallback/library.hpp"
-#include "gpu/runtime/session.hpp"
+#include "gpu/lapack/symmetric_pivoting.hpp"
 
 namespace hoist::gpu {
 
@@ -18,11 +18,12 @@ struct ConditionProblem {
     static bool has_written() { return false; }
   };
 
-  enum class Kind : std::uint8_t { lu, cholesky, triangle, general };  // the last is not factored yet
+  enum class Kind : std::uint8_t { lu, cholesky, triangle, indefinite, general };  // the last is not factored yet
   Kind kind;
   HostView a;
   std::optional<double> norm;  // of the matrix; otherwise it is worked out
   const fallback::Library* cpu = nullptr;
+  Swaps swaps;  // of indefinite factors
 };
 
 // Declines where a solve overflows, which LAPACK's scaled solves survive.

@@ -9,7 +9,7 @@ namespace hoist::gpu {
 
 struct PivotedQr {
   struct Progress : Overwrite {
-    std::vector<std::int32_t> swaps;  // the column, counted from 0, that each step swapped in
+    std::vector<std::int32_t> swaps;  // the column, counted from 1, that each step swapped in
   };
 
   HostView a;

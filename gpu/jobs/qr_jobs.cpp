@@ -6,6 +6,7 @@
 #include "gpu/blas/solve.hpp"
 #include "gpu/lapack/inspect.hpp"
 #include "gpu/lapack/qr.hpp"
+#include "gpu/lapack/triangle.hpp"
 #include "gpu/runtime/errors.hpp"
 
 namespace hoist::gpu {
@@ -20,6 +21,29 @@ Reflectors bring_reflectors(Session& session, const HostView& a, const HostView&
   const HostView vectors = a.col_block({0, host_tau.rows}).triangle(Part::lower, Diagonal::unit);
   const DeviceView tau = session.bring(host_tau);
   return Reflectors::prepared(session, session.bring(vectors), tau);
+}
+
+// Each T is the inverse of the S of its reflectors. The caller's memory below their diagonals is left alone.
+void download_triangles(Session& session, const Qr& qr, const HostAndDevice& t) {
+  const Reflectors narrow(session, qr.matrix(), qr.q().tau(), t.host.rows);
+  const auto triangle = [](const auto& all, Range block) {
+    return all.block({0, block.size()}, block).triangle(Part::upper);
+  };
+  for_each_range({0, t.host.cols}, t.host.rows, [&](Range block) {
+    narrow.prepare(session.main, block);
+    invert_lower(session.main, narrow.triangle(block).transposed(), triangle(t.device, block).transposed());
+  });
+  const Event ready = session.main.mark();
+  for_each_range({0, t.host.cols}, t.host.rows,
+                 [&](Range block) { session.download(triangle(t.device, block), triangle(t.host, block), ready); });
+}
+
+// The reflectors of QL, in the last columns of A, as those of QR.
+Reflectors bring_reversed(Session& session, const HostView& a, const HostView& host_tau) {
+  const DeviceView tau = session.bring(host_tau);
+  HostView vectors = a.col_block({a.cols - tau.rows, a.cols}).triangle(Part::upper, Diagonal::unit);
+  vectors.shift = tau.rows - a.rows;
+  return Reflectors::prepared(session, session.bring(vectors).reversed(), tau.rows_reversed());
 }
 
 bool needs_scaling(double largest, Precision precision) {
@@ -37,8 +61,10 @@ void run_job(Session& session, const QrFactorization& problem, Index* columns_wr
   const HostAndDevice a = with_device_copy(session, problem.a);
   Qr qr(session, a.device);
   const OnFinal download_columns = download_as_final(session, a, columns_written);
+  const DeviceView t = problem.t.empty() ? DeviceView{} : session.allocate_like(problem.t);
   upload_and_factor(session, a.host, qr, [&](Range columns, const Event& ready) {
     if (columns.begin < tau.rows) session.download(qr.q().tau().row_block(columns), tau.row_block(columns), ready);
+    if (!t.empty() && columns.end == a.host.cols) download_triangles(session, qr, {problem.t, t});
     download_columns(columns, ready);
   });
 }
@@ -59,6 +85,34 @@ void run_job(Session& session, const QProduct& problem, Index* columns_written) 
   transform_columns(
       session, problem.c, [&](Stream& stream, const DeviceView& c) { q.apply(stream, problem.adjoint, c); },
       columns_written);
+}
+
+void run_job(Session& session, const Reversed<QrFactorization>& problem, Overwrite* progress) {
+  const HostView& host_tau = problem.tau;
+  session.require_room({problem.a.bytes(), bytes_of_triangles(session, host_tau.precision, host_tau.rows)});
+  const DeviceView a = session.bring(problem.a);
+  Qr qr(session, a.reversed());
+  factor(session, qr);
+  const HostAndDevice tau = with_device_copy(session, host_tau);
+  copy(session.main, qr.q().tau().rows_reversed(), tau.device);
+  replace(session, {tau, {problem.a, a}}, progress);
+}
+
+void run_job(Session& session, const Reversed<QFormation>& problem, Overwrite* progress) {
+  const HostView& tau = problem.tau;
+  session.require_room({problem.a.bytes(), problem.a.bytes(), bytes_of_triangles(session, tau.precision, tau.rows)});
+  const HostAndDevice q = with_device_copy(session, problem.a);
+  bring_reversed(session, problem.a, tau).form(session.main, q.device.reversed());
+  replace(session, {q}, progress);
+}
+
+void run_job(Session& session, const Reversed<QProduct>& problem, Overwrite* progress) {
+  const HostView& tau = problem.tau;
+  session.require_room({problem.a.bytes(), problem.c.bytes(), bytes_of_triangles(session, tau.precision, tau.rows)});
+  const Reflectors q = bring_reversed(session, problem.a, tau);
+  const DeviceView c = session.bring(problem.c);
+  q.apply(session.main, problem.adjoint, c.rows_reversed());
+  replace(session, {{problem.c, c}}, progress);
 }
 
 void run_job(Session& session, const LeastSquares& problem, FactorProgress* progress) {

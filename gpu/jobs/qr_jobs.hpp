@@ -1,6 +1,7 @@
-// geqrf, orgqr, ormqr and gels, from the caller's memory and back. Progress counts the columns that are written.
+// QR and its relatives, from the caller's memory and back. Progress counts the columns that are written.
 #pragma once
 
+#include "gpu/jobs/backup.hpp"
 #include "gpu/jobs/factor_pipeline.hpp"
 
 namespace hoist::gpu {
@@ -11,6 +12,7 @@ struct QrFactorization {
 
   HostView a;
   HostView tau;
+  HostView t;  // geqrt's triangles, if it has rows, which are written before the last column of A
 };
 
 // The last columns of Q are written first, since those before them need only the reflectors that they replace.
@@ -41,9 +43,18 @@ struct LeastSquares {
   HostView b;
 };
 
+// The same problem for QL or RQ, which are QR and LQ of the reversed matrix. These are done whole.
+template <class Problem>
+struct Reversed : Problem {
+  using Progress = Overwrite;
+};
+
 void run_job(Session& session, const QrFactorization& problem, Index* columns_written);
 void run_job(Session& session, const QFormation& problem, Index* columns_written);
 void run_job(Session& session, const QProduct& problem, Index* columns_written);
 void run_job(Session& session, const LeastSquares& problem, FactorProgress* progress);
+void run_job(Session& session, const Reversed<QrFactorization>& problem, Overwrite* progress);
+void run_job(Session& session, const Reversed<QFormation>& problem, Overwrite* progress);
+void run_job(Session& session, const Reversed<QProduct>& problem, Overwrite* progress);
 
 }  // namespace hoist::gpu

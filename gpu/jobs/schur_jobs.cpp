@@ -11,6 +11,7 @@
 #include "gpu/schur/schur_form.hpp"
 #include "gpu/spectral/grading.hpp"
 #include "gpu/spectral/reduction.hpp"
+#include "gpu/spectral/scaling.hpp"
 
 namespace hoist::gpu {
 namespace {
@@ -51,13 +52,6 @@ DeviceView bring_with_zeros(Session& session, const HostView& host) {
 
 DeviceView no_rows_of(const DeviceView& t) { return t.row_block({0, 0}); }
 
-// Downloads outputs that overwrite their inputs.
-void replace(Session& session, std::initializer_list<HostAndDevice> outputs, Overwrite* progress) {
-  const Event done = session.main.mark();
-  for (const HostAndDevice& output : outputs) progress->backup.take(session, output.host);
-  for (const HostAndDevice& output : outputs) session.download(output.device, output.host, done, &progress->columns);
-}
-
 }  // namespace
 
 void run_job(Session& session, const GeneralEigenProblem& problem, SchurProgress* progress) {
@@ -73,7 +67,7 @@ void run_job(Session& session, const GeneralEigenProblem& problem, SchurProgress
   const DeviceView t = allocate_aligned(session, precision, n, n);
   const Balance balance(session, a, spare, problem.permutes, problem.scales, t);
   const Range active = (progress->balancing = balance.balancing()).active;
-  progress->norm = one_norm(session, t, spare);
+  progress->norm = norms_of(session, t).one;
   const int exponent = scale_to_one(session, t, of_reduction);
   if (problem.has_usual_size && std::abs(exponent) > (is_double(precision) ? 400 : 35))
     throw Declined(Declined::Cause::graded);

@@ -1,7 +1,10 @@
 #include "gpu/jobs/spectral_jobs.hpp"
 
 #include "gpu/blas/elementwise.hpp"
+#include "gpu/lapack/cholesky.hpp"
+#include "gpu/lapack/inspect.hpp"
 #include "gpu/spectral/eigensolver.hpp"
+#include "gpu/spectral/generalized.hpp"
 #include "gpu/spectral/svd.hpp"
 
 namespace hoist::gpu {
@@ -32,10 +35,24 @@ void run_job(Session& session, const EigenProblem& problem, SpectralProgress* pr
   const HostView& a = problem.a;
   const bool wants_vectors = !problem.vectors.empty();
   const Index square = square_bytes(a, wants_vectors);
-  session.require_room({a.bytes(), a.bytes(), square, square, square});
-  const DeviceView uploaded = session.bring(a);
+  session.require_room({a.bytes(), a.bytes(), problem.b.bytes(), problem.b.bytes(), square, square, square});
+  const HostAndDevice b{problem.b, problem.b.empty() ? DeviceView{} : session.bring(problem.b)};
+  const DeviceView uploaded = session.allocate_like(a);
+  const Upload arrival = session.upload(a, uploaded);
+  const DeviceView l = b.device.triangle(Part::lower);
+  if (!b.host.empty()) {
+    Cholesky cholesky(b.device);
+    factor(session, cholesky);
+    progress->indefinite_at = first_on_diagonal(session, b.device, is_not_positive);
+    if (progress->indefinite_at != 0) return replace(session, {b}, progress);
+  }
+  session.await(session.main, arrival);
+  if (!b.host.empty()) reduce_to_standard(session.main, problem.type, uploaded, l);
   Eigensolver solver(session, uploaded, wants_vectors, problem.accuracy);
   if (overwrites(problem.vectors, a)) progress->backup.take(session, a);
+
+  progress->backup.take(session, b.host);
+  if (!b.host.empty()) session.download(b.device, b.host, nullptr, &progress->columns);
 
   const std::vector<double> all = solver.read_values();
   const auto place_after = [&](double bound) { return std::ranges::upper_bound(all, bound) - all.begin(); };
@@ -45,7 +62,15 @@ void run_job(Session& session, const EigenProblem& problem, SpectralProgress* pr
   if (!wants_vectors || found.empty()) return;
   const DeviceView vectors = uploaded.general().col_block({0, found.size()});
   solver.write_vectors(found, vectors);
+  if (!b.host.empty()) restore_vectors(session.main, problem.type, l, vectors);
   deliver(session, vectors, problem.vectors.col_block({0, found.size()}), a, progress);
+}
+
+void run_job(Session& session, const StandardForm& problem, Overwrite* progress) {
+  session.require_room({problem.a.bytes(), problem.a.bytes(), problem.l.bytes()});
+  const DeviceView a = session.bring(problem.a);
+  reduce_to_standard(session.main, problem.type, a, session.bring(problem.l));
+  replace(session, {{problem.a, a}}, progress);
 }
 
 void run_job(Session& session, const SingularProblem& problem, SpectralProgress* progress) {
@@ -68,7 +93,7 @@ void run_job(Session& session, const SingularProblem& problem, SpectralProgress*
 }
 
 void run_job(Session& session, const MinimumNormProblem& problem, SpectralProgress* progress) {
-  const auto& [a, host_b, threshold, accuracy] = problem;
+  const auto& [a, host_b, threshold, accuracy, wants_vectors] = problem;
   const Index square = square_bytes(a, true);
   session.require_room(
       {a.bytes(), a.bytes(), triangle_bytes(a), host_b.bytes(), host_b.bytes(), square, square, square, square});
@@ -84,6 +109,10 @@ void run_job(Session& session, const MinimumNormProblem& problem, SpectralProgre
   progress->rank = svd.rank(threshold);
   svd.solve_minimum_norm(progress->rank, b, uploaded);
   deliver(session, b, host_b, host_b, progress);
+  if (!wants_vectors) return;
+  const Range rows{0, std::min(a.rows, a.cols)};
+  svd.write_v(uploaded.row_block(rows).adjoint());
+  replace(session, {{a.row_block(rows), uploaded.row_block(rows)}}, progress);
 }
 
 }  // namespace hoist::gpu

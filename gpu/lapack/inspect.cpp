@@ -1,18 +1,18 @@
 #include "gpu/lapack/inspect.hpp"
 
+#include <cmath>
 #include <vector>
 
 #include "gpu/blas/elementwise.hpp"
-#include "gpu/blas/multiply_vector.hpp"
 
 namespace hoist::gpu {
 
-std::vector<double> read_reals(Session& session, const DeviceView& column) {
-  std::vector<std::byte> bytes(column.bytes());
-  session.read(column, std::span(bytes));
-  std::vector<double> reals(column.rows);
-  for (Index i = 0; i < column.rows; ++i)
-    reals[i] = load_scalar(column.precision, &bytes[i * size_of(column.precision)]).real();
+std::vector<double> read_reals(Session& session, const DeviceView& dense) {
+  std::vector<std::byte> bytes(dense.bytes());
+  session.read(dense, std::span(bytes));
+  std::vector<double> reals(dense.rows * dense.cols);
+  for (Index i = 0; i < std::ssize(reals); ++i)
+    reals[i] = load_scalar(dense.precision, &bytes[i * size_of(dense.precision)]).real();
   return reals;
 }
 
@@ -24,13 +24,20 @@ double largest_entry(Session& session, const DeviceView& a) {
   return std::ranges::max(read_reals(session, results));
 }
 
-double one_norm(Session& session, const DeviceView& a, const DeviceView& spare) {
-  const Scratch ones(session.main, a.precision, a.rows, 1);
-  const Scratch sums(session.main, a.precision, a.cols, 1);
-  absolute(session.main, a, spare);
-  fill(session.main, 1, 1, ones);
-  multiply_vector(session.main, 1, spare.transposed(), ones, 0, sums);
-  return largest_entry(session, sums);
+Norms norms_of(Session& session, const DeviceView& a) {
+  const DeviceView columns = session.allocate(real_of(a.precision), a.cols, 3);
+  session.main.launch({"norms", "column_norms"}, a.precision, {a.cols}, {a, columns});
+  const std::vector<double> all = read_reals(session, columns);
+  Norms norms;
+  long double squares = 0;  // whose range is wide enough
+  for (Index j = 0; j < a.cols; ++j) {
+    norms.largest = std::max(norms.largest, all[j]);
+    norms.one = std::max(norms.one, all[a.cols + j]);
+    const long double length = all[2 * a.cols + j];
+    squares += length * length;
+  }
+  norms.frobenius = static_cast<double>(std::sqrt(squares));
+  return norms;
 }
 
 Index first_on_diagonal(Session& session, const DeviceView& a, bool (*fails)(Scalar)) {

@@ -5,14 +5,20 @@
 
 namespace hoist::gpu {
 
-// The entries of a real column.
-std::vector<double> read_reals(Session& session, const DeviceView& column);
+// The entries of a real matrix without padding.
+std::vector<double> read_reals(Session& session, const DeviceView& dense);
 
 // The largest real or imaginary part, in magnitude, of the stored entries. Inf if any is Inf or NaN.
 double largest_entry(Session& session, const DeviceView& a);
 
-// The largest sum of a column's magnitudes. `spare` has the shape of A and is overwritten; it may be A itself.
-double one_norm(Session& session, const DeviceView& a, const DeviceView& spare);
+struct Norms {
+  double largest = 0;
+  double one = 0;
+  double frobenius = 0;
+};
+
+// For a finite matrix of any structure.
+Norms norms_of(Session& session, const DeviceView& a);
 
 // The 1-based place of the first entry on the diagonal for which `fails` holds, or 0.
 Index first_on_diagonal(Session& session, const DeviceView& a, bool (*fails)(Scalar));

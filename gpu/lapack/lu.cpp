@@ -9,12 +9,12 @@ namespace {
 
 constexpr Precision word = Precision::s;  // for scratch that holds 32-bit integers
 
-void swap_rows(Stream& stream, const DeviceView& a, const DeviceView& pivots, Range steps, bool backward = false) {
+}  // namespace
+
+void swap_rows(Stream& stream, const DeviceView& a, const DeviceView& pivots, Range steps, bool backward) {
   stream.launch({"lu", "swap_rows"}, a.precision, {ceil_div(a.cols, swap_columns)},
                 {a, pivots.memory, steps.begin, steps.end, backward});
 }
-
-}  // namespace
 
 Lu::Lu(Session& session, const DeviceView& a) : Factorization(a), pivots_(session.allocate(word, steps(), 1)) {}
 

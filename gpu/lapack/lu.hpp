@@ -8,6 +8,9 @@ namespace hoist::gpu {
 // Pivots on the device are 32-bit, 1-based row numbers, negated where the pivot is zero.
 using Pivot = std::int32_t;
 
+// Makes the interchanges of these steps, or undoes them.
+void swap_rows(Stream& stream, const DeviceView& a, const DeviceView& pivots, Range steps, bool backward = false);
+
 class Lu : public Factorization {
  public:
   Lu(Session& session, const DeviceView& a);

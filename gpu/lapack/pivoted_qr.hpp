@@ -1,4 +1,4 @@
-// QR with column pivoting, one column at a time, in LAPACK's format.
+// QR with column pivoting, in LAPACK's format.
 #pragma once
 
 #include "gpu/runtime/session.hpp"
@@ -6,7 +6,7 @@
 namespace hoist::gpu {
 
 // A P = Q R, each column the longest that is left. Returns where the 32-bit numbers are of the columns that were
-// swapped in, one for each step, counted from 0.
-DeviceView factor_pivoted_qr(Session& session, const DeviceView& a, const DeviceView& tau);
+// swapped in, one for each step, counted from 1.
+DeviceView factor_pivoted_qr(Session& session, const DeviceView& whole, const DeviceView& tau);
 
 }  // namespace hoist::gpu

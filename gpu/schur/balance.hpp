@@ -1,7 +1,7 @@
 // LAPACK's balancing B = inverse(D) P' A P D, which isolates eigenvalues and evens out the lengths of rows and columns.
 #pragma once
 
-#include "gpu/spectral/scaling.hpp"
+#include "gpu/lapack/permutation.hpp"
 
 namespace hoist::gpu {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "gpu/runtime/session.hpp"
+#include "gpu/lapack/permutation.hpp"
 
 namespace hoist::gpu {
 
@@ -17,23 +17,6 @@ enum class Accuracy : std::uint8_t {
 
 // The steepest grading, in bits, at which the device reaches that.
 int steepest(Precision precision, Accuracy accuracy);
-
-// Entry i of a reordered vector is entry order[i] of the original.
-class Permutation {
- public:
-  Permutation() = default;  // changes nothing
-  Permutation(Session& session, std::vector<std::int32_t> order);
-
-  cl::Buffer* indices() const { return indices_.memory; }
-  // These reorder the rows of a matrix in place.
-  void apply(const DeviceView& c) const;
-  void undo(const DeviceView& c) const;
-
- private:
-  Session* session_ = nullptr;
-  std::vector<std::int32_t> order_;
-  DeviceView indices_;
-};
 
 class ScaledMatrix {
  public:

@@ -60,8 +60,10 @@ void expect_cholesky(Precision p, char uplo, const Dense& a, const Dense& factor
 Output trtrs(const Lapack& lapack, char uplo, char trans, char diag, const Dense& a, const Dense& b);
 Output trtri(const Lapack& lapack, char uplo, char diag, const Dense& a);
 
-// LQ is QR of the conjugate transpose. With Form::lq these transpose on the way in and out, so callers see only QR.
-enum class Form { qr, lq };
+// LQ is QR of the conjugate transpose, and QL and RQ are those two reversed. These convert on the way in and out, so
+// callers see only QR.
+enum class Form { qr, lq, ql, rq };
+inline constexpr std::array form_names{"qr", "lq", "ql", "rq"};
 Output geqrf(const Lapack& lapack, Form form, const Dense& a);
 Output orgqr(const Lapack& lapack, Form form, const Output& qr, int columns);
 Output ormqr(const Lapack& lapack, Form form, char side, bool adjoint, const Output& qr, const Dense& c);

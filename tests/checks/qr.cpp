@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <utility>
+
 #include "tests/checks/lapack.hpp"
 #include "tests/support/accuracy.hpp"
 
@@ -6,7 +9,15 @@ namespace {
 
 using Wide = std::complex<long double>;
 
-Dense in_form(Form form, const Dense& a) { return op(form == Form::qr ? 'N' : 'C', a); }
+bool is_in_columns(Form form) { return form == Form::qr || form == Form::ql; }
+std::string name_of(Form form) { return form_names.at(std::to_underlying(form)); }
+
+Dense in_order(Form form, Dense a) {
+  if (form == Form::ql || form == Form::rq) std::ranges::reverse(a);
+  return a;
+}
+
+Dense in_form(Form form, const Dense& a) { return in_order(form, op(is_in_columns(form) ? 'N' : 'C', a)); }
 
 // The reflectors of a factorisation, with NaN wherever orgqr and ormqr have nothing to read.
 Dense reflectors_alone(const Output& qr, int columns) {
@@ -54,19 +65,18 @@ Output geqrf(const Lapack& lapack, Form form, const Dense& a) {
   const Dense values = in_form(form, a);
   const Matrix stored = lapack.store(values);
   const Matrix tau = lapack.store(Dense(std::min(a.rows(), a.columns()), 1, {NAN, NAN}));
-  const int info = lapack.call_with_workspace(form == Form::qr ? "geqrf" : "gelqf",
+  const int info = lapack.call_with_workspace("ge" + name_of(form) + 'f',
                                               {values.rows(), values.columns(), stored, stored.ld(), tau}, a.columns());
-  return {.info = info, .a = in_form(form, stored.read()), .tau = tau.read()};
+  return {.info = info, .a = in_form(form, stored.read()), .tau = in_order(form, tau.read())};
 }
 
 Output orgqr(const Lapack& lapack, Form form, const Output& qr, int columns) {
   const Dense values = in_form(form, reflectors_alone(qr, columns));
   const Matrix stored = lapack.store(values);
-  const Matrix tau = lapack.store(qr.tau);
+  const Matrix tau = lapack.store(in_order(form, qr.tau));
   tau.freeze();
-  const int info =
-      lapack.call_with_workspace(form == Form::qr ? "orgqr" : "orglq",
-                                 {values.rows(), values.columns(), qr.tau.rows(), stored, stored.ld(), tau}, columns);
+  const int info = lapack.call_with_workspace(
+      "org" + name_of(form), {values.rows(), values.columns(), qr.tau.rows(), stored, stored.ld(), tau}, columns);
   return {info, in_form(form, stored.read())};
 }
 
@@ -74,16 +84,16 @@ Output ormqr(const Lapack& lapack, Form form, char side, bool adjoint, const Out
   // LAPACK may change the reflectors for a moment, so they stay writable.
   const Matrix reflectors = lapack.store(in_form(form, reflectors_alone(qr, qr.tau.rows())));
   const Dense before = reflectors.read();
-  const Matrix tau = lapack.store(qr.tau);
-  const Matrix result = lapack.store(c);
+  const Matrix tau = lapack.store(in_order(form, qr.tau));
+  const Matrix result = lapack.store(in_order(form, c));
   tau.freeze();
-  const char trans = adjoint == (form == Form::qr) ? lapack.p.adjoint_flag() : 'N';
+  const char trans = adjoint == is_in_columns(form) ? lapack.p.adjoint_flag() : 'N';
   const int info = lapack.call_with_workspace(
-      form == Form::qr ? "ormqr" : "ormlq",
+      "orm" + name_of(form),
       {side, trans, c.rows(), c.columns(), qr.tau.rows(), reflectors, reflectors.ld(), tau, result, result.ld()},
       side == 'L' ? c.columns() : c.rows());
   CHECK(same_bits(reflectors.read(), before), "the reflectors were changed");
-  return {info, {0, 0}, result.read()};
+  return {info, {0, 0}, in_order(form, result.read())};
 }
 
 Output gels(const Lapack& lapack, char trans, const Dense& a, const Dense& b) {

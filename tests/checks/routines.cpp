@@ -83,32 +83,6 @@ Output check_triangular(const Lapack& lapack, const std::string& routine, Shape 
   return output;
 }
 
-Output check_orthogonal(const Lapack& lapack, const std::string& routine, Shape shape) {
-  const Precision p = lapack.p;
-  const auto [m, n, k] = shape;
-  const Form form = !routine.contains("lq") ? Form::qr : Form::lq;
-  if (routine.starts_with("ge")) {
-    const Dense a = random_dense(p, m, n);
-    Output output = succeeded(geqrf(lapack, form, a));
-    expect_qr(p, a, output);
-    return output;
-  }
-  const int columns = std::min(m, n);
-  if (routine.starts_with("org")) {
-    const Output qr = random_reflectors(p, m, pick({columns, columns, random_int(1, columns)}));
-    Output output = succeeded(orgqr(lapack, form, qr, columns));
-    expect_reflected(p, 'L', false, qr, identity(m, columns), output.a);
-    return output;
-  }
-  const Output qr = random_reflectors(p, m, columns);
-  const char side = pick({'L', 'R'});
-  const bool adjoint = pick({false, true});
-  const Dense c = side == 'L' ? random_dense(p, m, k) : random_dense(p, k, m);
-  Output output = succeeded(ormqr(lapack, form, side, adjoint, qr, c));
-  expect_reflected(p, side, adjoint, qr, c, output.x);
-  return output;
-}
-
 // The system is m x n, whichever way it is stored.
 Output check_gels(const Lapack& lapack, const std::string& /*routine*/, Shape shape) {
   const Precision p = lapack.p;
@@ -158,6 +132,33 @@ bool is_among(const Words& words, const std::string& word) {
 }
 
 }  // namespace
+
+Output check_orthogonal(const Lapack& lapack, const std::string& routine, Shape shape) {
+  const Precision p = lapack.p;
+  const auto [m, n, k] = shape;
+  const auto form = Form(std::ranges::find_if(form_names, [&](const char* name) { return routine.contains(name); }) -
+                         form_names.begin());
+  if (routine.starts_with("ge")) {
+    const Dense a = random_dense(p, m, n);
+    Output output = succeeded(geqrf(lapack, form, a));
+    expect_qr(p, a, output);
+    return output;
+  }
+  const int columns = std::min(m, n);
+  if (routine.starts_with("org")) {
+    const Output qr = random_reflectors(p, m, pick({columns, columns, random_int(1, columns)}));
+    Output output = succeeded(orgqr(lapack, form, qr, columns));
+    expect_reflected(p, 'L', false, qr, identity(m, columns), output.a);
+    return output;
+  }
+  const Output qr = random_reflectors(p, m, columns);
+  const char side = pick({'L', 'R'});
+  const bool adjoint = pick({false, true});
+  const Dense c = side == 'L' ? random_dense(p, m, k) : random_dense(p, k, m);
+  Output output = succeeded(ormqr(lapack, form, side, adjoint, qr, c));
+  expect_reflected(p, side, adjoint, qr, c, output.x);
+  return output;
+}
 
 Words lapack_routines() {
   Words all;

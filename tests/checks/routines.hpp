@@ -26,6 +26,7 @@ Output check_routine(Precision p, const std::string& routine, Shape shape);
 // The routines that are never split, and so go to the CPU whole if the device cannot do them.
 Words whole_routines();
 Output check_whole(const Lapack& lapack, const std::string& routine, Shape shape);
+Output check_orthogonal(const Lapack& lapack, const std::string& routine, Shape shape);
 Output check_pivoted_qr(const Lapack& lapack, const Dense& a);
 Output check_hessenberg(const Lapack& lapack, int n, int first, int last);
 

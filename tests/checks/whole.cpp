@@ -26,7 +26,9 @@ std::pair<double, Dense> reciprocal_condition(const Lapack& lapack, const std::s
 
 }  // namespace
 
-Words whole_routines() { return {"geqp3", "gehrd", "gecon", "pocon", "trcon"}; }
+Words whole_routines() {
+  return {"geqp3", "gehrd", "gecon", "pocon", "trcon", "geqlf", "orgql", "ormql", "gerqf", "orgrq", "ormrq"};
+}
 
 Output check_pivoted_qr(const Lapack& lapack, const Dense& a) {
   const Precision p = lapack.p;
@@ -91,6 +93,7 @@ Output check_hessenberg(const Lapack& lapack, int n, int first, int last) {
 Output check_whole(const Lapack& lapack, const std::string& routine, Shape shape) {
   const int n = shape.n;
   if (routine == "geqp3") return check_pivoted_qr(lapack, random_dense(lapack.p, shape.m, n));
+  if (routine.contains('q')) return check_orthogonal(lapack, routine, shape);
   if (routine == "gehrd") return check_hessenberg(lapack, n, 1, n);
 
   // The estimator is LAPACK's own, and these triangles are well conditioned, so only rounding can differ.

@@ -1,6 +1,7 @@
 #include "tests/eigen/drivers.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <list>
 
 #include "tests/support/accuracy.hpp"
@@ -68,7 +69,11 @@ Matrix values_for(const Lapack& lapack, int count) {
   return {lapack.p.real(), Dense(count, 1, NAN), Part::all, suited_to(lapack.library, lapack.layout)};
 }
 
-Spectrum syevr(const Lapack& lapack, const std::string& family, char job, char uplo, const Dense& a, Selection part) {
+// Calls a driver with its workspaces, and for a generalized problem with the type and B.
+using Driver = std::function<int(Arguments flags, const Matrix& a, const Arguments& rest, std::vector<Workspace>)>;
+
+Spectrum some_eigenpairs(const Lapack& lapack, const Driver& call, bool bisects, char job, char uplo, const Dense& a,
+                         Selection part) {
   const int n = a.rows();
   const Matrix matrix = lapack.store(a, triangle_part(uplo));
   const Matrix values = values_for(lapack, n);
@@ -76,14 +81,17 @@ Spectrum syevr(const Lapack& lapack, const std::string& family, char job, char u
   const Matrix z = lapack.store(job == 'V' ? Dense(n, room, NAN) : Dense(1, 1));
   std::vector<int> support(2 * room);
   int found = -1;
-  const int info = call_driver(lapack, family,
-                               {job, part.range, uplo, n, matrix, matrix.ld(), part.above, part.up_to, part.first,
-                                part.last, 0.0, &found, values, z, z.ld(), support},
-                               {{scalar, (lapack.p.is_complex() ? 2 : 26) * n}, {real, 24 * n}, {integer, 10 * n}});
+  Arguments rest{part.above, part.up_to, part.first, part.last, 0.0, &found, values, z, z.ld()};
+  if (!bisects) rest.emplace_back(support);
+  const bool complex = lapack.p.is_complex();
+  const std::vector<Workspace> of_syevr{{scalar, (complex ? 2 : 26) * n}, {real, 24 * n}, {integer, 10 * n}};
+  const std::vector<Workspace> of_syevx{
+      {scalar, (complex ? 2 : 8) * n}, {real, 7 * n, false}, {integer, 5 * n, false}, {integer, n, false}};
+  const int info = call({job, part.range, uplo, n}, matrix, rest, bisects ? of_syevx : of_syevr);
   matrix.read();
   CHECK(found >= 0 && found <= room, "%d eigenvalues were found", found);
   // LAPACK leaves the supports alone if it has to fall back on inverse iteration.
-  if (job == 'V' && part.range == 'A' && n > 1 && lapack.library == Library::hoist &&
+  if (!bisects && job == 'V' && part.range == 'A' && n > 1 && lapack.library == Library::hoist &&
       checked_call()["route"] == "device") {
     CHECK(std::ranges::all_of(support, [&](int row) { return row >= 1 && row <= n; }), "a support is out of range");
   }
@@ -106,11 +114,27 @@ void expect_ascending(const Spectrum& result, double sign) {
 }  // namespace
 
 Spectrum eigen(const Lapack& lapack, const std::string& driver, char job, char uplo, const Dense& a,
-               Selection selection) {
+               Selection selection, const Metric* metric) {
   const bool complex = lapack.p.is_complex();
-  const std::string family = (complex ? "he" : "sy") + driver;
+  const std::string family = (complex ? "he" : "sy") + (metric != nullptr ? 'g' + driver.substr(1) : driver);
+  Dense factor(0, 0);
+  const Driver call = [&](Arguments arguments, const Matrix& matrix, const Arguments& rest,
+                          std::vector<Workspace> workspaces) {
+    const Matrix b = lapack.store(metric != nullptr ? metric->b : Dense(1, 1), triangle_part(uplo));
+    arguments.insert(arguments.end(), {matrix, matrix.ld()});
+    if (metric != nullptr) arguments.insert(arguments.end(), {b, b.ld()});
+    if (metric != nullptr) arguments.insert(arguments.begin(), metric->type);
+    arguments.insert(arguments.end(), rest.begin(), rest.end());
+    const int info = call_driver(lapack, family, arguments, std::move(workspaces));
+    factor = b.read();
+    return info;
+  };
   Dense given = with_nan_imaginary_diagonal(a);
-  if (driver == "evr") return syevr(lapack, family, job, uplo, given, selection);
+  if (driver == "evr" || driver == "evx") {
+    Spectrum result = some_eigenpairs(lapack, call, driver == "evx", job, uplo, given, selection);
+    result.vt = factor;
+    return result;
+  }
   const int n = a.rows();
   const bool vectors = job == 'V';
   for (int j = 0; j < n; ++j) {
@@ -123,10 +147,9 @@ Spectrum eigen(const Lapack& lapack, const std::string& driver, char job, char u
   const std::vector<Workspace> of_syevd{{scalar, vectors ? with_vectors : (complex ? 1 : 2) * n + 1},
                                         {real, vectors ? n * (2 * n + 5) + 1 : n},
                                         {integer, vectors ? 5 * n + 3 : 1}};
-  const int info =
-      call_driver(lapack, family, {job, uplo, n, matrix, matrix.ld(), values}, driver == "ev" ? of_syev : of_syevd);
+  const int info = call({job, uplo, n}, matrix, {values}, driver == "ev" ? of_syev : of_syevd);
   const Dense after = matrix.read();
-  return {info, values.read(), vectors ? after : Dense(0, 0)};
+  return {info, values.read(), vectors ? after : Dense(0, 0), factor};
 }
 
 Spectrum svd(const Lapack& lapack, const std::string& jobs, const Dense& a) {
@@ -175,6 +198,19 @@ Spectrum gelsd(const Lapack& lapack, const Dense& a, const Dense& b, double rcon
        {integer, (3 * levels + 11) * size, false}});
   matrix.read();
   return {info, values.read(), x.read(), {0, 0}, rank};
+}
+
+Spectrum gelss(const Lapack& lapack, const Dense& a, const Dense& b, double rcond) {
+  const int size = std::min(a.rows(), a.columns());
+  const int longer = std::max(a.rows(), a.columns());
+  const Matrix matrix = lapack.store(a);
+  const Matrix x = lapack.store(extended(b, longer));
+  const Matrix values = values_for(lapack, size);
+  int rank = -1;
+  const int info = call_driver(
+      lapack, "gelss", {a.rows(), a.columns(), b.columns(), matrix, matrix.ld(), x, x.ld(), values, rcond, &rank},
+      {{scalar, 3 * size + std::max({2 * size, longer, b.columns()})}, {real, 5 * size, false}});
+  return {info, values.read(), x.read(), block(matrix.read(), 0, 0, size, a.columns()), rank};
 }
 
 void expect_eigenpairs(Precision p, const Dense& a, const Spectrum& result) {

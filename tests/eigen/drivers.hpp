@@ -23,12 +23,20 @@ struct Selection {
   int last = 0;
 };
 
-// `driver` is "ev", "evd" or "evr". Only the last takes a selection.
+// What makes a problem a generalized one.
+struct Metric {
+  int type;
+  Dense b;
+};
+
+// `driver` is "ev", "evd", "evr" or "evx". Only the last two take a selection. B's factor comes back in `vt`.
 Spectrum eigen(const Lapack& lapack, const std::string& driver, char job, char uplo, const Dense& a,
-               Selection selection = {});
+               Selection selection = {}, const Metric* metric = nullptr);
 // `jobs` has two letters for gesvd and one for gesdd.
 Spectrum svd(const Lapack& lapack, const std::string& jobs, const Dense& a);
 Spectrum gelsd(const Lapack& lapack, const Dense& a, const Dense& b, double rcond);
+// The right singular vectors come back in `vt`.
+Spectrum gelss(const Lapack& lapack, const Dense& a, const Dense& b, double rcond);
 
 // These check the order of the values too.
 void expect_eigenpairs(Precision p, const Dense& a, const Spectrum& result);

@@ -78,44 +78,5 @@ TEST(a_length_in_single_precision_is_rounded_up) {
   CHECK(static_cast<int>(work[0]) == length + 1, "the length is %.0f", work[0]);
 }
 
-// A Z = B Z D, by sygv or sygvd.
-CHILD(solve_generalised_problem) {
-  const Precision p{arguments[0][0]};
-  const std::string& family = arguments[1];
-  const int n = 150;
-  const int length = 3 * n * n;
-  const Dense a = random_hermitian(p, n);
-  const Dense b = random_positive_definite(p, n);
-  const Layout layout{.fenced = false};
-  const Matrix z(p, a, Part::all, layout);
-  const Matrix factor(p, b, Part::all, layout);
-  const Matrix values(p.real(), Dense(n, 1), Part::all, layout);
-  std::vector<Value> work(length);
-  std::vector<double> real_work(length);
-  std::vector<int> integer_work(length);
-  Arguments all{1, 'V', 'L', n, z, z.ld(), factor, factor.ld(), values, work.data(), length};
-  if (p.is_complex()) all.emplace_back(real_work.data());
-  if (p.is_complex() && family.ends_with('d')) all.emplace_back(length);
-  if (family.ends_with('d')) all.insert(all.end(), {integer_work, length});
-  int info = -999;
-  all.emplace_back(&info);
-  call_fortran(hoist_library(), p, family, all);
-  CHECK(info == 0, "info is %d", info);
-  const Dense vectors = z.read();
-  const Dense d = diagonal_matrix(values.read(), n, n);
-  expect_normwise_zero(p, frobenius_norm(a) * frobenius_norm(vectors), {{1, {&a, &vectors}}, {-1, {&b, &vectors, &d}}});
-}
-
-TEST_EACH_PRECISION(generalised_drivers_reach_the_device_through_their_calls) {
-  const std::string kind = p.is_complex() ? "he" : "sy";
-  for (const char* method : {"v", "vd"}) {
-    const Outcome outcome =
-        expect_success(run_child("solve_generalised_problem", {{p.letter}, kind + 'g' + method}, forced()));
-    for (const std::string& family : Words{"potrf", kind + 'e' + method, "trsm"}) {
-      expect_routes(outcome.err, routine_name(p, family));
-    }
-  }
-}
-
 }  // namespace
 }  // namespace hoist::test

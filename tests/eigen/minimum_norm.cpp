@@ -1,4 +1,4 @@
-// gelsd, against OpenBLAS's.
+// gelsd and gelss, against OpenBLAS's.
 #include "tests/eigen/drivers.hpp"
 #include "tests/eigen/gallery.hpp"
 #include "tests/support/accuracy.hpp"
@@ -28,6 +28,20 @@ TEST_EACH_PRECISION(gelsd_finds_the_rank_and_the_shortest_solution) {
     for (const int rank : {std::min(m, n), (std::min(m, n) + 1) / 2, 0}) {
       expect_openblas_answer(p, of_rank(p, m, n, rank), random_dense(p, m, pick({1, 5, 90})), 1e-3, rank);
     }
+  }
+}
+
+TEST_EACH_PRECISION(gelss_gives_the_same_and_the_right_singular_vectors) {
+  for (const auto& [m, n] : {std::pair{1, 1}, {70, 70}, {200, 35}, {35, 200}}) {
+    const int rank = (std::min(m, n) + 1) / 2;
+    const Dense a = of_rank(p, m, n, rank);
+    const Dense b = random_dense(p, m, 3);
+    const Spectrum ours = gelss({.p = p, .minimum_workspace = pick({false, true})}, a, b, 1e-3);
+    const Spectrum same = gelsd({p}, a, b, 1e-3);
+    CHECK(ours.info == 0 && ours.rank == rank && same_bits(ours.left, same.left), "the rank is %d", ours.rank);
+    Spectrum squared{.values = ours.values, .left = op('C', ours.vt)};
+    for (Value& value : squared.values) value *= -value;  // which ascend
+    expect_eigenpairs(p, scaled(p, -1, product(op('C', a), a)), squared);
   }
 }
 

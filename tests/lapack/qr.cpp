@@ -98,5 +98,37 @@ TEST_EACH_PRECISION(least_squares_reports_a_zero_column_and_solves_a_zero_matrix
   CHECK(frobenius_norm(zero.x) == 0, "the solution is not zero");
 }
 
+// OpenBLAS's gemqrt reads all of the triangles.
+TEST_EACH_PRECISION(blocked_reflectors_have_lapacks_triangles) {
+  for (const auto& [m, n, width] : {std::tuple{150, 100, 36}, {70, 200, 70}, {140, 140, 2}}) {
+    const Lapack lapack{p};
+    const int steps = std::min(m, n);
+    Dense a = random_dense(p, m, n);
+    for (int i = 1; i < m; ++i) a(i, 0) = 0;  // a reflector that is the identity, if it is real
+    const Matrix stored = lapack.store(a);
+    const Matrix t = lapack.store(Dense(width, steps, 7));
+    const Matrix work = lapack.store(Dense(width * std::max(m, n), 1));
+    CHECK(lapack.call("geqrt", {m, n, width, stored, stored.ld(), t, t.ld(), work}) == 0, "geqrt failed");
+    const Dense triangles = t.read();
+    Output qr{.a = stored.read(), .tau = Dense(steps, 1)};
+    for (int j = 0; j < steps; ++j) qr.tau(j, 0) = triangles(j % width, j);
+    expect_qr(p, a, qr);
+    CHECK(triangles(1, 0) == 7.0, "an entry below a triangle was written");
+
+    for (const Lapack& library : {lapack, Lapack{.p = p, .library = Library::openblas}}) {
+      const char side = pick({'L', 'R'});
+      const bool adjoint = pick({false, true});
+      const Dense c = side == 'L' ? random_dense(p, m, 20) : random_dense(p, 20, m);
+      const Matrix v = library.store(qr.a);
+      const Matrix own_t = library.store(triangles);
+      const Matrix result = library.store(c);
+      CHECK(library.call("gemqrt", {side, adjoint ? p.adjoint_flag() : 'N', c.rows(), c.columns(), steps, width, v,
+                                    v.ld(), own_t, own_t.ld(), result, result.ld(), work}) == 0,
+            "gemqrt failed");
+      expect_reflected(p, side, adjoint, qr, c, result.read());
+    }
+  }
+}
+
 }  // namespace
 }  // namespace hoist::test

@@ -1,5 +1,6 @@
-// Pivoted QR, the Hessenberg form and condition estimates.
+// Pivoted QR, QL and RQ, the Hessenberg form and condition estimates.
 #include "tests/checks/routines.hpp"
+#include "tests/support/accuracy.hpp"
 
 namespace hoist::test {
 namespace {
@@ -14,6 +15,19 @@ TEST_EACH_PRECISION(pivoted_qr_takes_tall_and_wide_matrices) {
   for (const auto& [m, n] : {std::pair{1, 1}, {1, 9}, {9, 1}, {700, 30}, {30, 700}, {3, 5000}}) {
     check_routine(p, "geqp3", {m, n, 1});
   }
+}
+
+TEST_EACH_PRECISION(ql_and_rq_take_tall_and_wide_matrices) {
+  for (const char* routine : {"geqlf", "orgql", "ormql", "gerqf", "orgrq", "ormrq"}) {
+    for (const auto& [m, n] : {std::pair{300, 70}, {70, 300}}) check_routine(p, routine, {m, n, 9});
+  }
+}
+
+// Every column's length collapses at once, which no downdating survives.
+TEST_EACH_PRECISION(pivoted_qr_reveals_the_rank) {
+  const Dense a = scaled(p, 1, product(random_dense(p, 150, 20), random_dense(p, 20, 120)));
+  const Dense r = check_pivoted_qr(random_lapack(p), a).a;
+  CHECK(std::abs(r(20, 20)) < 100 * p.epsilon() * std::abs(r(0, 0)) && std::abs(r(19, 19)) > 1, "the rank is hidden");
 }
 
 TEST_EACH_PRECISION(pivoted_qr_orders_columns_of_any_scale) {

@@ -48,6 +48,35 @@ constexpr Signature lapack_signatures[] = {
     {"orglq", "###*#*w"},
     {"ormqr", "ST###*#**#w"},
     {"ormlq", "ST###*#**#w"},
+    {"geqlf", "##*#*w"},
+    {"orgql", "###*#*w"},
+    {"ormql", "ST###*#**#w"},
+    {"gerqf", "##*#*w"},
+    {"orgrq", "###*#*w"},
+    {"ormrq", "ST###*#**#w"},
+    {"geqrt", "###*#*#*"},
+    {"gemqrt", "ST####*#*#*#*"},
+    {"sytrf", "U#*#pw"},
+    {"sysv", "U##*#p*#w"},
+    {"sytrs", "U##*#p*#"},
+    {"sytrs2", "U##*#p*#*"},
+    {"sytri", "U#*#p*"},
+    {"sytri2", "U#*#p*L"},
+    {"sycon", "U#*#pr**{z}"},
+    {"hetrf", "U#*#pw", true},
+    {"hesv", "U##*#p*#w", true},
+    {"hetrs", "U##*#p*#", true},
+    {"hetrs2", "U##*#p*#*", true},
+    {"hetri", "U#*#p*", true},
+    {"hetri2", "U#*#p*L", true},
+    {"hecon", "U#*#pr**{z}", true},
+    {"pstrf", "U#*#zzr*"},
+    {"heevx", "VAU#*#rr1#rz**#*L[*]zz"},
+    {"hegv", "1VU#*#*#**L[*]"},
+    {"hegvd", "1VU#*#*#**L[*L]zL"},
+    {"hegvx", "1VAU#*#*#rr1#rz**#*L[*]zz"},
+    {"hegst", "1U#*#*#"},
+    {"gelss", "###*#*#*rz*L[*]"},
     {"gels", "T###*#*#w"},
     {"gecon", "O#*#r***"},
     {"pocon", "U#*#r***"},
@@ -84,6 +113,7 @@ std::string name_in(Precision p, const Signature& signature) {
 
 TEST(every_row_of_the_catalogue_has_its_signature_here) {
   for (const dispatch::Routine& row : dispatch::catalogue()) {
+    if (row.family == dispatch::FamilyId::norm) continue;  // which check nothing
     const auto is_its_own = [&](const Signature& signature) {
       return routine_name({'z'}, signature.family) == row.names.back();
     };
@@ -177,6 +207,7 @@ TEST_EACH_PRECISION(bad_blas_arguments_are_reported_as_openblas_reports_them) {
 
 TEST_EACH_PRECISION(bad_lapack_arguments_are_reported_as_openblas_reports_them) {
   for (const Signature& signature : lapack_signatures) {
+    if (signature.complex_only && !p.is_complex()) continue;
     compare_complaints(p, signature, [&](const Arguments& arguments, Library library) {
       return lapack(p, name_in(p, signature), arguments, library);
     });

@@ -4,7 +4,7 @@ file(MAKE_DIRECTORY ${HOIST_TEST_DIRECTORY}/netlib)
 foreach(p s d c z)
   foreach(file blas/xblat2${p} blas/xblat3${p} blas/x${p}cblat3 blas/${p}blat2.in blas/${p}blat3.in blas/${p}in3
       lapack/xlintst${p} lapack/${p}test.in lapack/xeigtst${p} lapack/sep.in lapack/svd.in
-      lapack/nep.in lapack/${p}ed.in lapack/${p}ec.in)
+      lapack/nep.in lapack/${p}ed.in lapack/${p}ec.in lapack/${p}sg.in)
     cmake_path(GET file FILENAME name)
     file(CREATE_LINK ${netlib}/${file} ${HOIST_TEST_DIRECTORY}/netlib/${name} SYMBOLIC)
   endforeach()

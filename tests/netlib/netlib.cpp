@@ -182,7 +182,19 @@ TEST_EACH_PRECISION(lapack_qp) { judge_lapack(p, {"QP"}, {0, 3, 35}, {"geqp3"});
 
 TEST_EACH_PRECISION(lapack_lq) { judge_lapack(p, {"LQ"}, {0, 3, 35}, {"gelqf", "orglq", "ormlq"}); }
 
-TEST_EACH_PRECISION(lapack_ls) { judge_lapack(p, {"LS"}, {0, 2, 9}, {"gels", "gelsd"}); }
+TEST_EACH_PRECISION(lapack_ql) { judge_lapack(p, {"QL"}, {0, 3, 20}, {"geqlf", "orgql", "ormql"}); }
+
+TEST_EACH_PRECISION(lapack_rq) { judge_lapack(p, {"RQ"}, {0, 3, 20}, {"gerqf", "orgrq", "ormrq"}); }
+
+TEST_EACH_PRECISION(lapack_ps) { judge_lapack(p, {"PS"}, {0, 1, 35}, {"pstrf"}); }
+
+TEST_EACH_PRECISION(lapack_sy) {
+  Words families{"sytrf", "sytrs", "sytrs2", "sysv", "sytri2", "sycon"};
+  if (p.is_complex()) families.insert(families.end(), {"hetrf", "hetrs", "hetrs2", "hesv", "hetri2", "hecon"});
+  judge_lapack(p, {"SY", "HE"}, {0, 2, 20}, families);
+}
+
+TEST_EACH_PRECISION(lapack_ls) { judge_lapack(p, {"LS"}, {0, 2, 9}, {"gels", "gelsd", "gelss"}); }
 
 // The other routines of these inputs, and the block sizes after the first, reach no more of Hoist than the BLAS.
 Input drivers_input(const std::string& name, const std::string& block_size_count) {
@@ -198,7 +210,15 @@ TEST_EACH_PRECISION(eigenproblems) {
   Input input = drivers_input("sep.in", "number of values of NB");
   if (!exhaustive() && !on_gpu()) input.set_list("N", {0, 2, 20});
   const std::string kind = p.is_complex() ? "he" : "sy";
-  judge(p, text("xeigtst%c", p.letter), input, {kind + "ev", kind + "evd", kind + "evr"});
+  judge(p, text("xeigtst%c", p.letter), input, {kind + "ev", kind + "evd", kind + "evr", kind + "evx"});
+}
+
+TEST_EACH_PRECISION(generalized_eigenproblems) {
+  Input input(text("%csg.in", p.letter));
+  if (!exhaustive()) *input.line_with("number of values of NB") = "1";
+  if (!exhaustive() && !on_gpu()) input.set_list("N", {0, 5});
+  const std::string kind = p.is_complex() ? "he" : "sy";
+  judge(p, text("xeigtst%c", p.letter), input, {kind + "gv", kind + "gvd", kind + "gvx"});
 }
 
 TEST_EACH_PRECISION(svd) {

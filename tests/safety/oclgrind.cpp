@@ -12,11 +12,11 @@ namespace hoist::test {
 namespace {
 
 // Two work-groups of 16 along one side of each, and a ragged edge.
-const Words cases_of_each_path{"gemm:NT 35x9x19", "gemm:TN 5x3x300", "trmm:RUTU 7x19", "trsm:LUNN 19x9",
-                               "gemv:N 70x67",    "gemv:T 67x70",    "symv:U 70",      "getrf 35x9",
-                               "getri 9",         "potrf:U 11",      "geqrf 135x6",    "gels 9x5x2",
-                               "syevd:VL 35",     "gesdd:S 11x9",    "geqp3 35x5",     "gecon 9",
-                               "trsm:LLTN 19x2",  "geevx:VV 15",     "gehrd 35",       "trsyl:NC 34x5"};
+const Words cases_of_each_path{"gemm:NT 35x9x19", "gemm:TN 5x3x300", "trmm:RUTU 7x19", "trsm:LUNN 19x9", "gemv:N 70x67",
+                               "gemv:T 67x70",    "symv:U 70",       "getrf 35x9",     "getri 9",        "potrf:U 11",
+                               "geqrf 135x6",     "gels 9x5x2",      "syevd:VL 35",    "gesdd:S 11x9",   "geqp3 35x9",
+                               "sysv:U 11x2",     "pstrf 7",         "gecon 9",        "trsm:LLTN 19x2", "geevx:VV 15",
+                               "gehrd 35",        "trsyl:NC 34x5"};
 
 CHILD(simulate) {
   helper::Worker worker({.device = "oclgrind", .portable = true}, [](const std::string&) {});
