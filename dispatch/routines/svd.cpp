@@ -51,7 +51,7 @@ Info offer_minimum_norm(Call& call, gpu::MinimumNormProblem problem, const HostV
   const Cost cost =
       svd_cost({problem.a, {}, problem.a.row_block({0, problem.wants_vectors ? values.rows : 0})}, named, problem.b);
   const auto result = run_spectral(call, cost, problem, problem.b, values);
-  const bool may_hang = method == CpuMethod::qr_iteration;
+  const bool may_hang = method != named;  // in the leaves of gelsd's tree
   const Info info = result ? 0 : may_hang ? refuse_if_not_finite(call, problem.a, {values, problem.b}) : std::nullopt;
   if (info) rank.set(0, result ? result->rank : 0);
   return info;

@@ -116,9 +116,10 @@ CHILD(multiplies_on_the_reference_blas) {
   CHECK(PlugIn("reference", "now").call("multiply", 1000, 1000) == 1, "it is wrong");
 }
 
-// Even PoCL beats it, which it would not do to OpenBLAS.
 TEST(an_unoptimised_library_is_known_without_timings) {
-  const Words settings = Rig(Rig::warm).environment(preloaded({"HOIST_START=early"}));
+  const Rig rig(Rig::warm);
+  rig.pretend_slow_device();
+  const Words settings = rig.environment(preloaded({"HOIST_START=early"}));
   expect_reasons(expect_success(run_child("multiplies_on_the_reference_blas", {}, settings)), "large");
 }
 

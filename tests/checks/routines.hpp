@@ -23,7 +23,8 @@ Lapack random_lapack(Precision p);
 Output check_lapack(const Lapack& lapack, const std::string& routine, Shape shape);
 Output check_routine(Precision p, const std::string& routine, Shape shape);
 
-// The routines that are never split, and so go to the CPU whole if the device cannot do them.
+// The routines that are not split, and so go to the CPU if the device cannot do them; and geqrt, which needs two
+// columns.
 Words whole_routines();
 Output check_whole(const Lapack& lapack, const std::string& routine, Shape shape);
 Output check_orthogonal(const Lapack& lapack, const std::string& routine, Shape shape);

@@ -24,10 +24,60 @@ std::pair<double, Dense> reciprocal_condition(const Lapack& lapack, const std::s
   return {result.read()(0, 0).real(), block(work.read(), a.rows(), 0, a.rows(), 1)};
 }
 
+Output check_indefinite(const Lapack& lapack, int n, int columns) {
+  const char uplo = pick({'L', 'U'});
+  const Dense a = mirrored(random_dense(lapack.p, n, n), 'L', 'T');
+  const Dense b = random_dense(lapack.p, n, columns);
+  const Matrix stored = lapack.store(a, triangle_part(uplo));
+  const Matrix x = lapack.store(b);
+  std::vector<int> pivots(n);
+  const int info = lapack.call_with_workspace("sysv", {uplo, n, columns, stored, stored.ld(), pivots, x, x.ld()}, 1);
+  Output output{info, stored.read(), x.read(), pivots};
+  expect_info(output, 0);
+  expect_solution(lapack.p, a, output.x, b);
+  return output;
+}
+
+Output check_pivoted_cholesky(const Lapack& lapack, int n) {
+  const char uplo = pick({'L', 'U'});
+  const Dense a = random_positive_definite(lapack.p, n);
+  const Matrix stored = lapack.store(a, triangle_part(uplo));
+  const Matrix work = lapack.store(Dense(2 * n, 1));
+  std::vector<int> order(n);
+  int rank = 0;
+  const int info = lapack.call("pstrf", {uplo, n, stored, stored.ld(), order, &rank, -1.0, work});
+  CHECK(info == 0 && rank == n, "info is %d, and the rank %d", info, rank);
+  Dense permuted(n, n);
+  for (int k = 0; k < n * n; ++k) permuted(k % n, k / n) = a(order[k % n] - 1, order[k / n] - 1);
+  expect_cholesky(lapack.p, uplo, permuted, stored.read());
+  return {.info = info, .a = stored.read(), .pivots = order};
+}
+
+// With blocks of two reflectors, whose T has one entry above its diagonal.
+Output check_blocked_qr(const Lapack& lapack, const Dense& a) {
+  const int steps = std::min(a.rows(), a.columns());
+  const Matrix stored = lapack.store(a);
+  const Matrix t = lapack.store(Dense(2, steps, NAN));
+  const Matrix work = lapack.store(Dense(2 * a.columns(), 1));
+  const int info = lapack.call("geqrt", {a.rows(), a.columns(), 2, stored, stored.ld(), t, t.ld(), work});
+  const Dense triangles = t.read();
+  Output qr{.info = info, .a = stored.read(), .tau = Dense(steps, 1)};
+  for (int j = 0; j < steps; ++j) qr.tau(j, 0) = triangles(j % 2, j);
+  expect_qr(lapack.p, a, qr);
+  for (int j = 1; j < steps; j += 2) {
+    Value overlap = std::conj(qr.a(j, j - 1));
+    for (int i = j + 1; i < a.rows(); ++i) overlap += std::conj(qr.a(i, j - 1)) * qr.a(i, j);
+    const Value error = triangles(0, j) + qr.tau(j - 1, 0) * overlap * qr.tau(j, 0);
+    CHECK(std::abs(error) <= 8 * std::sqrt(a.rows()) * lapack.p.epsilon(), "T is wrong in column %d", j);
+  }
+  return qr;
+}
+
 }  // namespace
 
 Words whole_routines() {
-  return {"geqp3", "gehrd", "gecon", "pocon", "trcon", "geqlf", "orgql", "ormql", "gerqf", "orgrq", "ormrq"};
+  return {"geqp3", "gehrd", "gecon", "pocon", "trcon", "geqlf", "orgql",
+          "ormql", "gerqf", "orgrq", "ormrq", "sysv",  "pstrf", "geqrt"};
 }
 
 Output check_pivoted_qr(const Lapack& lapack, const Dense& a) {
@@ -93,6 +143,9 @@ Output check_hessenberg(const Lapack& lapack, int n, int first, int last) {
 Output check_whole(const Lapack& lapack, const std::string& routine, Shape shape) {
   const int n = shape.n;
   if (routine == "geqp3") return check_pivoted_qr(lapack, random_dense(lapack.p, shape.m, n));
+  if (routine == "sysv") return check_indefinite(lapack, n, shape.k);
+  if (routine == "pstrf") return check_pivoted_cholesky(lapack, n);
+  if (routine == "geqrt") return check_blocked_qr(lapack, random_dense(lapack.p, shape.m, n));
   if (routine.contains('q')) return check_orthogonal(lapack, routine, shape);
   if (routine == "gehrd") return check_hessenberg(lapack, n, 1, n);
 

@@ -48,7 +48,7 @@ void invert_symmetric(int n, int workspace) {
   std::vector<double> work(std::max(workspace, 1));
   std::vector<int> pivots(n);
   int info = -1;
-  call_fortran(hoist_library(), {'d'}, "sytrf", {'L', n, a.data(), n, pivots, work.data(), workspace, &info});
+  call_fortran(hoist_library(), {'d'}, "sytrf_rook", {'L', n, a.data(), n, pivots, work.data(), workspace, &info});
 }
 
 CHILD(calls_forwarded_routines) {
@@ -71,8 +71,8 @@ CHILD(calls_forwarded_routines) {
 TEST(summary_names_forwarded_routines_with_their_sizes_and_without_queries) {
   expect_rows(expect_success(summarise({"--json"}, {"calls_forwarded_routines"})).err,
               {"rows['dtptrs']['cpu_calls'] == 4 and rows['dtptrs']['sizes'] == [700, 350]",
-               "rows['dsytrf']['cpu_calls'] == 1 and rows['dscal']['sizes'] == [3]",
-               "sorted(rows) == ['dscal', 'dsytrf', 'dtptrs', 'idamax', 'zdotc']",
+               "rows['dsytrf_rook']['cpu_calls'] == 1 and rows['dscal']['sizes'] == [3]",
+               "sorted(rows) == ['dscal', 'dsytrf_rook', 'dtptrs', 'idamax', 'zdotc']",
                "sum(row['cpu_seconds'] for row in rows.values()) <= data['wall_seconds']"});
   expect_text(expect_success(summarise({"--summary"}, {"calls_forwarded_routines"})).err,
               {"s in all", "start:", "700x350", "in dtptrs, which has no GPU form"});

@@ -126,7 +126,7 @@ Spectrum eigen(const Lapack& lapack, const std::string& driver, char job, char u
     if (metric != nullptr) arguments.insert(arguments.begin(), metric->type);
     arguments.insert(arguments.end(), rest.begin(), rest.end());
     const int info = call_driver(lapack, family, arguments, std::move(workspaces));
-    factor = b.read();
+    if (metric != nullptr) factor = b.read();
     return info;
   };
   Dense given = with_nan_imaginary_diagonal(a);

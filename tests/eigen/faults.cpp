@@ -1,4 +1,5 @@
 // Whatever becomes of the device, the CPU gets the call with its input whole.
+#include <algorithm>
 #include <cstdio>
 
 #include "tests/eigen/drivers.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 constexpr Precision precision{'z'};
 constexpr int out_of_resources = -5;  // CL_OUT_OF_RESOURCES
-constexpr std::array drivers{"eigen", "svd", "gelsd", "schur"};
+constexpr std::array drivers{"eigen", "svd", "gelsd", "schur", "generalized"};
 
 // Each overwrites its input. If `large`, that takes several pieces of the download.
 void check_driver(const std::string& driver, bool large) {
@@ -21,6 +22,13 @@ void check_driver(const std::string& driver, bool large) {
   if (driver == "eigen") {
     const Dense a = random_hermitian(p, large ? 530 : 70);
     expect_eigenpairs(p, a, eigen({p}, "evd", 'V', 'U', a));
+  } else if (driver == "generalized") {
+    const Dense a = random_hermitian(p, large ? 530 : 70);
+    const Metric metric{2, scaled(p, 4, identity(a.rows(), a.rows()))};
+    Spectrum result = eigen({p}, "evd", 'V', 'L', a, {}, &metric);
+    CHECK(std::ranges::equal(result.vt, scaled(p, 0.5, metric.b)), "B has not been factored just once");
+    result.left = scaled(p, 2, result.left);
+    expect_eigenpairs(p, scaled(p, 4, a), result);
   } else if (driver == "svd") {
     const Dense a = random_dense(p, large ? 30000 : 90, large ? 12 : 70);
     expect_svd(p, a, svd({p}, "OS", a));

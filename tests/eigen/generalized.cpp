@@ -21,7 +21,7 @@ void expect_generalized(Precision p, const Dense& a, const Metric& metric, const
   if (metric.type < 3) expect_normwise_zero(p, a.rows(), {{1, {&adjoint, &b, &z}}, {-1, {&one}}});
 }
 
-TEST_EACH_PRECISION(generalized_drivers_of_every_type) {
+TEST_IN_PRECISIONS(generalized_drivers_of_every_type) {
   for (const std::string driver : {"ev", "evd", "evx"}) {
     for (const int type : {1, 2, 3}) {
       const int n = pick({1, 33, 70, 140});
@@ -38,7 +38,7 @@ TEST_EACH_PRECISION(generalized_drivers_of_every_type) {
   }
 }
 
-TEST_EACH_PRECISION(a_b_that_is_not_definite_is_reported) {
+TEST_IN_PRECISIONS(a_b_that_is_not_definite_is_reported) {
   for (const char* driver : {"ev", "evd", "evx"}) {
     Metric metric{1, random_positive_definite(p, 100)};
     metric.b(70, 70) = -1;
@@ -47,7 +47,7 @@ TEST_EACH_PRECISION(a_b_that_is_not_definite_is_reported) {
   }
 }
 
-TEST_EACH_PRECISION(subsets_may_be_empty_or_cut_a_cluster) {
+TEST_IN_PRECISIONS(subsets_may_be_empty_or_cut_a_cluster) {
   constexpr int n = 90;
   const Dense g = random_dense(p, n, 3);
   Dense a = scaled(p, 1, product(g, op('C', g)));  // with the eigenvalue 1 all but three times
@@ -63,7 +63,7 @@ TEST_EACH_PRECISION(subsets_may_be_empty_or_cut_a_cluster) {
   }
 }
 
-TEST_EACH_PRECISION(the_standard_form_is_lapacks) {
+TEST_IN_PRECISIONS(the_standard_form_is_lapacks) {
   constexpr int n = 140;
   for (const int type : {1, 2, 3}) {
     const char uplo = pick({'L', 'U'});

@@ -128,7 +128,7 @@ void compare_svds(Precision p, const std::string& name, const Dense& tall) {
 
 int rounds() { return exhaustive() ? 60 : 5; }
 
-TEST_EACH_PRECISION(graded_eigenproblems_are_as_accurate_as_in_openblas) {
+TEST_IN_PRECISIONS(graded_eigenproblems_are_as_accurate_as_in_openblas) {
   calls_on_device = 0;
   for (int round = 0; round < rounds(); ++round) {
     const int n = random_int(15, 70);
@@ -142,7 +142,7 @@ TEST_EACH_PRECISION(graded_eigenproblems_are_as_accurate_as_in_openblas) {
   CHECK(calls_on_device >= 3 * rounds(), "only %d calls ran on the device", calls_on_device);
 }
 
-TEST_EACH_PRECISION(graded_svds_are_as_accurate_as_in_openblas) {
+TEST_IN_PRECISIONS(graded_svds_are_as_accurate_as_in_openblas) {
   calls_on_device = 0;
   for (int round = 0; round < rounds(); ++round) {
     const int n = random_int(15, 50);
@@ -156,7 +156,7 @@ TEST_EACH_PRECISION(graded_svds_are_as_accurate_as_in_openblas) {
   CHECK(calls_on_device >= 2 * rounds(), "only %d calls ran on the device", calls_on_device);
 }
 
-TEST_EACH_PRECISION(graded_least_squares_are_as_accurate_as_in_openblas) {
+TEST_IN_PRECISIONS(graded_least_squares_are_as_accurate_as_in_openblas) {
   accept_routes("device|cpu");
   for (int round = 0; round < rounds(); ++round) {
     const int n = random_int(15, 70);
@@ -178,7 +178,7 @@ TEST_EACH_PRECISION(graded_least_squares_are_as_accurate_as_in_openblas) {
 }
 
 // Its rows are all of a size, and its least singular value is about 2^-n.
-TEST_EACH_PRECISION(a_bidiagonal_matrix_keeps_its_tiny_singular_value) {
+TEST_IN_PRECISIONS(a_bidiagonal_matrix_keeps_its_tiny_singular_value) {
   const int n = p.is_single() ? 40 : 100;
   Dense a = identity(n, n);
   for (int i = 1; i < n; ++i) a(i - 1, i) = 2;
@@ -206,7 +206,7 @@ TEST(a_steep_potential_leaves_the_ground_state) {
   expect_lowest(hamiltonian, -54.67423);
 }
 
-TEST_EACH_PRECISION(a_covariance_with_one_large_variable_keeps_its_other_eigenvalues) {
+TEST_IN_PRECISIONS(a_covariance_with_one_large_variable_keeps_its_other_eigenvalues) {
   const int n = 80;
   const Dense samples = random_dense(p, 4 * n, n);
   for (const int place : {0, n - 1}) {
@@ -228,7 +228,7 @@ TEST(columns_that_fall_by_sixteen_digits_keep_their_singular_values) {
   CHECK(calls_on_device == 4, "the values alone did not all come from the device");
 }
 
-TEST_EACH_PRECISION(ordinary_matrices_get_their_vectors_from_the_device) {
+TEST_IN_PRECISIONS(ordinary_matrices_get_their_vectors_from_the_device) {
   const int n = 90;
   Dense positive = random_hermitian(p, n);
   for (Value& entry : positive) entry = p.round(entry + 1.0);

@@ -7,7 +7,7 @@
 namespace hoist::test {
 namespace {
 
-TEST_EACH_PRECISION(eigenvalues_have_the_same_bits_from_every_driver_and_job) {
+TEST_IN_PRECISIONS(eigenvalues_have_the_same_bits_from_every_driver_and_job) {
   const Dense a = random_hermitian(p, 45);
   for (const char uplo : {'L', 'U'}) {
     const Dense values = eigen({p}, "evd", 'V', uplo, a).values;
@@ -23,7 +23,7 @@ TEST_EACH_PRECISION(eigenvalues_have_the_same_bits_from_every_driver_and_job) {
   }
 }
 
-TEST_EACH_PRECISION(eigenpairs_are_accurate_around_the_block_sizes) {
+TEST_IN_PRECISIONS(eigenpairs_are_accurate_around_the_block_sizes) {
   std::vector<int> sizes{1, 2, 3, 4, 31, 32, 33, 34, 64, 65, 97, 129, 258};
   if (on_gpu()) sizes.insert(sizes.end(), {513, 1027, 3100});
   for (const int n : sizes) {
@@ -32,7 +32,7 @@ TEST_EACH_PRECISION(eigenpairs_are_accurate_around_the_block_sizes) {
   }
 }
 
-TEST_EACH_PRECISION(eigenpairs_of_hard_matrices_are_accurate) {
+TEST_IN_PRECISIONS(eigenpairs_of_hard_matrices_are_accurate) {
   for (const int n : {27, on_gpu() || exhaustive() ? 300 : 105}) {
     for (const auto& [name, a] : hard_hermitian_matrices(p, n)) {
       accept_routes(routes_for(name, a.columns()));
@@ -43,12 +43,12 @@ TEST_EACH_PRECISION(eigenpairs_of_hard_matrices_are_accurate) {
   }
 }
 
-TEST_EACH_PRECISION(eigenvectors_have_the_same_bits_each_time) {
+TEST_IN_PRECISIONS(eigenvectors_have_the_same_bits_each_time) {
   const Dense a = random_hermitian(p, on_gpu() ? 900 : 90);
   CHECK(same_bits(eigen({p}, "ev", 'V', 'L', a).left, eigen({p}, "ev", 'V', 'L', a).left), "the vectors differ");
 }
 
-TEST_EACH_PRECISION(a_range_gives_just_its_part_of_the_spectrum) {
+TEST_IN_PRECISIONS(a_range_gives_just_its_part_of_the_spectrum) {
   const int n = 70;
   const Dense a = random_hermitian(p, n);
   const Dense all = eigen({p}, "evr", 'N', 'U', a).values;

@@ -23,7 +23,7 @@ Dense of_rank(Precision p, int m, int n, int rank) {
   return with_singular_values(p, m, n, [&](int i) { return i < rank ? 1 + 1.0 * i / rank : 0; });
 }
 
-TEST_EACH_PRECISION(gelsd_finds_the_rank_and_the_shortest_solution) {
+TEST_IN_PRECISIONS(gelsd_finds_the_rank_and_the_shortest_solution) {
   for (const auto& [m, n] : {std::pair{1, 1}, {1, 6}, {6, 1}, {70, 70}, {80, 66}, {66, 80}, {200, 35}, {35, 200}}) {
     for (const int rank : {std::min(m, n), (std::min(m, n) + 1) / 2, 0}) {
       expect_openblas_answer(p, of_rank(p, m, n, rank), random_dense(p, m, pick({1, 5, 90})), 1e-3, rank);
@@ -31,7 +31,7 @@ TEST_EACH_PRECISION(gelsd_finds_the_rank_and_the_shortest_solution) {
   }
 }
 
-TEST_EACH_PRECISION(gelss_gives_the_same_and_the_right_singular_vectors) {
+TEST_IN_PRECISIONS(gelss_gives_the_same_and_the_right_singular_vectors) {
   for (const auto& [m, n] : {std::pair{1, 1}, {70, 70}, {200, 35}, {35, 200}}) {
     const int rank = (std::min(m, n) + 1) / 2;
     const Dense a = of_rank(p, m, n, rank);
@@ -45,7 +45,7 @@ TEST_EACH_PRECISION(gelss_gives_the_same_and_the_right_singular_vectors) {
   }
 }
 
-TEST_EACH_PRECISION(gelsd_leaves_the_residuals_length_below_the_solution) {
+TEST_IN_PRECISIONS(gelsd_leaves_the_residuals_length_below_the_solution) {
   for (const int m : {50, 150}) {
     const int n = 40;
     const Dense a = of_rank(p, m, n, n);
@@ -58,7 +58,7 @@ TEST_EACH_PRECISION(gelsd_leaves_the_residuals_length_below_the_solution) {
   }
 }
 
-TEST_EACH_PRECISION(gelsd_cuts_where_rcond_says) {
+TEST_IN_PRECISIONS(gelsd_cuts_where_rcond_says) {
   const int n = 29;  // the last values are zero, and only keep the problem from LAPACK's QR iteration
   const Dense dense = with_singular_values(p, n, n, [](int i) { return i < 10 ? std::ldexp(1, -i) : 0; });
   for (const auto& [rcond, rank] : {std::pair{0.3, 2}, {0.01, 7}}) {
@@ -79,7 +79,7 @@ TEST_EACH_PRECISION(gelsd_cuts_where_rcond_says) {
   }
 }
 
-TEST_EACH_PRECISION(gelsd_sees_zero_columns_at_its_default_threshold) {
+TEST_IN_PRECISIONS(gelsd_sees_zero_columns_at_its_default_threshold) {
   for (const auto& [m, n] : {std::pair{60, 50}, {200, 50}}) {
     Dense a = of_rank(p, m, n, n);
     for (int i = 0; i < m; ++i) a(i, 0) = a(i, n - 1) = 0;
@@ -88,7 +88,7 @@ TEST_EACH_PRECISION(gelsd_sees_zero_columns_at_its_default_threshold) {
   }
 }
 
-TEST_EACH_PRECISION(gelsd_is_accurate_near_overflow_and_underflow) {
+TEST_IN_PRECISIONS(gelsd_is_accurate_near_overflow_and_underflow) {
   const Dense a = of_rank(p, 30, 40, 20);
   const Dense b = random_dense(p, 30, 2);
   const double tiny = p.smallest_normal() / p.epsilon();

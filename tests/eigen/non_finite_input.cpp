@@ -53,6 +53,9 @@ void call_everything(const Lapack& lapack, const Dense& finite, const Dense& a, 
   print("trtrs", trtrs(lapack, 'U', 'N', 'N', a, b));
   print("geqrf", geqrf(lapack, Form::qr, a));
   print("gelqf", geqrf(lapack, Form::lq, a));
+  print("gerqf", geqrf(lapack, Form::rq, a));
+  const Metric metric{1, finite};
+  print("gvd", eigen(lapack, "evd", 'V', 'L', a, {}, &metric));
   print("gels", gels(lapack, 'N', a, b));
   for (const char* driver : {"ev", "evd"}) print(driver, eigen(lapack, driver, 'V', 'L', a));
   print("evr", eigen(lapack, "evr", 'N', 'U', a));
@@ -80,7 +83,7 @@ CHILD(meets_inf_and_nan) {
   print("late right-hand side", posv(lapack, 'L', finite, with_entry(random_dense(p, n, 20000), 5, 19990, NAN)));
 }
 
-TEST_EACH_PRECISION(inf_and_nan_give_what_openblas_alone_gives) {
+TEST_IN_PRECISIONS(inf_and_nan_give_what_openblas_alone_gives) {
   const Words input{{p.letter}, on_gpu() ? "1500" : "300"};
   const Words theirs = split_lines(expect_success(run_child("meets_inf_and_nan", input, {"HOIST_DEVICE=none"})).out);
   for (const Words& settings :
@@ -95,7 +98,7 @@ TEST_EACH_PRECISION(inf_and_nan_give_what_openblas_alone_gives) {
   }
 }
 
-TEST_EACH_PRECISION(a_nan_stays_in_its_own_right_hand_side) {
+TEST_IN_PRECISIONS(a_nan_stays_in_its_own_right_hand_side) {
   const int n = 140;
   const Dense a = random_positive_definite(p, n);
   const Dense b = with_entry(random_dense(p, n, 4), 70, 3, NAN);

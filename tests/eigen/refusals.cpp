@@ -33,7 +33,7 @@ void expect_all_refused(Precision p) {
   }
 }
 
-TEST_EACH_PRECISION(jobs_that_might_never_return_are_refused) { expect_all_refused(p); }
+TEST_IN_PRECISIONS(jobs_that_might_never_return_are_refused) { expect_all_refused(p); }
 
 CHILD(refuse_non_finite_input) {
   capture_log();

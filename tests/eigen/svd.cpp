@@ -18,7 +18,7 @@ void expect_part_of(Precision p, const Spectrum& full, const Spectrum& part) {
   if (part.vt.rows() > 0) expect_close(p, n, part.vt, block(full.vt, 0, 0, part.vt.rows(), n));
 }
 
-TEST_EACH_PRECISION(every_svd_job_gives_its_part_of_one_decomposition) {
+TEST_IN_PRECISIONS(every_svd_job_gives_its_part_of_one_decomposition) {
   for (const auto& [m, n] : Shapes{{12, 12}, {14, 11}, {11, 14}, {40, 9}, {9, 40}}) {
     const Dense a = random_dense(p, m, n);
     const Spectrum full = svd({p}, "A", a);
@@ -31,7 +31,7 @@ TEST_EACH_PRECISION(every_svd_job_gives_its_part_of_one_decomposition) {
   }
 }
 
-TEST_EACH_PRECISION(an_svd_is_accurate_around_the_block_sizes) {
+TEST_IN_PRECISIONS(an_svd_is_accurate_around_the_block_sizes) {
   Shapes shapes{{1, 1},   {2, 2},   {1, 9},   {9, 1},     {3, 2},     {32, 32},
                 {33, 33}, {64, 63}, {65, 97}, {129, 128}, {3000, 34}, {66, 500}};
   if (on_gpu()) shapes.insert(shapes.end(), {{700, 513}, {600, 1500}, {100000, 20}});
@@ -41,7 +41,7 @@ TEST_EACH_PRECISION(an_svd_is_accurate_around_the_block_sizes) {
   }
 }
 
-TEST_EACH_PRECISION(the_svd_of_hard_matrices_is_accurate) {
+TEST_IN_PRECISIONS(the_svd_of_hard_matrices_is_accurate) {
   const int size = on_gpu() || exhaustive() ? 300 : 84;
   for (const auto& [m, n] : Shapes{{26, 26}, {size, size}, {30, 70}}) {
     for (const auto& [name, a] : hard_general_matrices(p, m, n)) {
@@ -53,14 +53,14 @@ TEST_EACH_PRECISION(the_svd_of_hard_matrices_is_accurate) {
   }
 }
 
-TEST_EACH_PRECISION(singular_vectors_have_the_same_bits_each_time) {
+TEST_IN_PRECISIONS(singular_vectors_have_the_same_bits_each_time) {
   const Dense a = random_dense(p, on_gpu() ? 700 : 70, on_gpu() ? 600 : 60);
   const Spectrum first = svd({p}, "S", a);
   const Spectrum second = svd({p}, "S", a);
   CHECK(same_bits(first.left, second.left) && same_bits(first.vt, second.vt), "the vectors differ");
 }
 
-TEST_EACH_PRECISION(a_diagonal_matrix_has_exact_values) {
+TEST_IN_PRECISIONS(a_diagonal_matrix_has_exact_values) {
   const int n = 50;
   Dense values(n, 1);
   for (int i = 0; i < n; ++i) values(i, 0) = p.round(i < n - 3 ? 1.0 / (i + 3) : 0);
@@ -72,7 +72,7 @@ TEST_EACH_PRECISION(a_diagonal_matrix_has_exact_values) {
 }
 
 // Through A' A, all that is below the square root of epsilon would be lost.
-TEST_EACH_PRECISION(small_singular_values_are_found_to_within_the_rounding_of_the_largest) {
+TEST_IN_PRECISIONS(small_singular_values_are_found_to_within_the_rounding_of_the_largest) {
   const int n = 50;
   const auto value = [&](int i) { return std::pow(p.epsilon(), 1.0 * i / n); };
   Dense expected(n, 1);

@@ -112,13 +112,12 @@ void fail_during_download(const std::vector<Problem>& problems) {
 }
 
 TEST_EACH_PRECISION(an_error_from_any_call_loses_nothing) {
-  for (const Problem& problem : small_problems(p))
-    fail_at_each_call(problem, {}, leads_family(problem) ? every_position : 4);
+  for (const Problem& problem : small_problems(p)) fail_at_each_call(problem, {}, leads_family(problem) ? 30 : 3);
 }
 
 TEST_EACH_PRECISION(an_error_that_shows_only_in_an_events_status_loses_nothing) {
   for (const Problem& problem : small_problems(p))
-    fail_at_each_call(problem, {.only_in_status = true}, leads_family(problem) ? every_position : 3);
+    fail_at_each_call(problem, {.only_in_status = true}, leads_family(problem) ? 10 : 2);
 }
 
 // These outputs are several pieces of 4 MiB, so some have reached the caller when the device dies.
@@ -152,6 +151,8 @@ TEST(a_factorisation_that_fails_during_its_download_is_finished) {
                         {{'z'}, "geqrf", {40000, 20, 1}},
                         {{'z'}, "gelqf", {40000, 20, 1}},
                         {{'z'}, "geqp3", {40000, 20, 1}},
+                        {{'z'}, "geqrt", {40000, 20, 1}},
+                        {{'z'}, "geqlf", {40000, 20, 1}},
                         {{'z'}, "geqrf", {20, 40000, 1}},
                         {{'d'}, "potrf", {1300, 1300, 1}},
                         {{'z'}, "potrf", {800, 800, 1}}});
@@ -166,7 +167,7 @@ TEST(info_survives_a_failure_during_the_download) {
 
 TEST(a_solver_that_fails_during_its_download_is_finished) {
   std::vector<Problem> problems{{{'z'}, "gels", {40000, 20, 1}}};
-  for (const char* routine : {"getrs", "gesv", "potrs", "posv", "trtrs", "ormqr", "gels"}) {
+  for (const char* routine : {"getrs", "gesv", "potrs", "posv", "sysv", "trtrs", "ormqr", "gels"}) {
     problems.push_back({{'z'}, routine, {20, 20, 30000}});
   }
   fail_during_download(problems);

@@ -4,14 +4,14 @@
 namespace hoist::test {
 namespace {
 
-TEST_EACH_PRECISION(the_first_indefinite_minor_is_reported) {
+TEST_IN_PRECISIONS(the_first_indefinite_minor_is_reported) {
   const int n = 290;
   for (const char uplo : {'L', 'U'}) {
     for (const int column : {0, 31, 32, 130, n - 1}) check_indefinite_cholesky(p, uplo, n, column);
   }
 }
 
-TEST_EACH_PRECISION(an_indefinite_system_keeps_its_right_hand_side) {
+TEST_IN_PRECISIONS(an_indefinite_system_keeps_its_right_hand_side) {
   Dense a = random_positive_definite(p, 150);
   a(140, 140) = -1;
   const Dense b = random_dense(p, 150, 3);
@@ -20,7 +20,7 @@ TEST_EACH_PRECISION(an_indefinite_system_keeps_its_right_hand_side) {
   CHECK(same_bits(output.x, b), "B was changed");
 }
 
-TEST_EACH_PRECISION(a_zero_on_a_triangles_diagonal_is_reported_and_nothing_is_changed) {
+TEST_IN_PRECISIONS(a_zero_on_a_triangles_diagonal_is_reported_and_nothing_is_changed) {
   accept_routes("device|cpu");
   for (const char uplo : {'L', 'U'}) {
     Dense a = triangular(random_dense(p, 150, 150), uplo);
@@ -36,7 +36,7 @@ TEST_EACH_PRECISION(a_zero_on_a_triangles_diagonal_is_reported_and_nothing_is_ch
   }
 }
 
-TEST_EACH_PRECISION(cholesky_of_huge_and_tiny_matrices) {
+TEST_IN_PRECISIONS(cholesky_of_huge_and_tiny_matrices) {
   for (const double scale : {0x1p20 * p.smallest_normal(), 0x1p-20 / p.smallest_normal()}) {
     const char uplo = pick({'L', 'U'});
     const Dense a = scaled(p, scale, random_positive_definite(p, 70));
@@ -44,7 +44,7 @@ TEST_EACH_PRECISION(cholesky_of_huge_and_tiny_matrices) {
   }
 }
 
-TEST_EACH_PRECISION(openblas_can_use_our_cholesky_factor) {
+TEST_IN_PRECISIONS(openblas_can_use_our_cholesky_factor) {
   const Dense a = random_positive_definite(p, 150);
   const Dense b = random_dense(p, 150, 4);
   for (const char uplo : {'L', 'U'}) {

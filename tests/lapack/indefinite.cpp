@@ -71,7 +71,7 @@ void check_solves(const Kind& kind, const Dense& a) {
   expect_solution(p, a, sytrs(kind, pick({"trs", "trs2"}), sytrf(kind.on_cpu(), a), b), b);
 }
 
-TEST_EACH_PRECISION(either_library_solves_with_the_others_indefinite_factors) {
+TEST_IN_PRECISIONS(either_library_solves_with_the_others_indefinite_factors) {
   for (const int n : {1, 2, 3, 15, 16, 17, 63, 64, 65, on_gpu() ? 700 : 131}) {
     const Kind kind = kinds(p).at(random_int(0, p.is_complex() ? 3 : 1));
     check_solves(kind, symmetric_matrix(kind, "random", n));
@@ -81,7 +81,7 @@ TEST_EACH_PRECISION(either_library_solves_with_the_others_indefinite_factors) {
   }
 }
 
-TEST_EACH_PRECISION(blocks_of_two_lie_where_lapacks_do) {
+TEST_IN_PRECISIONS(blocks_of_two_lie_where_lapacks_do) {
   for (const char* pattern : {"only blocks", "shifted blocks"}) {
     for (const Kind& kind : kinds(p)) {
       const Dense a = symmetric_matrix(kind, pattern, on_gpu() ? 200 : 70);
@@ -93,7 +93,7 @@ TEST_EACH_PRECISION(blocks_of_two_lie_where_lapacks_do) {
   }
 }
 
-TEST_EACH_PRECISION(equal_candidates_are_chosen_as_lapack_chooses) {
+TEST_IN_PRECISIONS(equal_candidates_are_chosen_as_lapack_chooses) {
   for (const Kind& kind : kinds(p)) {
     Dense a(40, 40, 1);
     for (int k = 0; k < 40; ++k) a(k, k) = 0;
@@ -102,7 +102,7 @@ TEST_EACH_PRECISION(equal_candidates_are_chosen_as_lapack_chooses) {
   }
 }
 
-TEST_EACH_PRECISION(an_exactly_singular_matrix_has_lapacks_info) {
+TEST_IN_PRECISIONS(an_exactly_singular_matrix_has_lapacks_info) {
   constexpr int n = 90;
   for (const Kind& kind : kinds(p)) {
     Dense a = symmetric_matrix(kind, "random", n);
@@ -119,7 +119,7 @@ TEST_EACH_PRECISION(an_exactly_singular_matrix_has_lapacks_info) {
   }
 }
 
-TEST_EACH_PRECISION(indefinite_drivers_inverses_and_conditions) {
+TEST_IN_PRECISIONS(indefinite_drivers_inverses_and_conditions) {
   constexpr int n = 100;
   for (const Kind& kind : kinds(p)) {
     const Dense a = symmetric_matrix(kind, "saddle point", n);
@@ -173,7 +173,7 @@ Semidefinite pstrf(const Lapack& lapack, char uplo, const Dense& a, double toler
   return result;
 }
 
-TEST_EACH_PRECISION(pivoted_cholesky_finds_the_rank) {
+TEST_IN_PRECISIONS(pivoted_cholesky_finds_the_rank) {
   for (const auto& [n, rank] : {std::pair{1, 1}, {40, 1}, {70, 16}, {150, 64}, {150, 65}, {150, 150}}) {
     const Dense g = block(random_invertible(p, n), 0, 0, n, rank);
     const Dense a = mirrored(scaled(p, 1, product(g, op('C', g))), 'L', 'C');
@@ -188,7 +188,7 @@ TEST_EACH_PRECISION(pivoted_cholesky_finds_the_rank) {
   }
 }
 
-TEST_EACH_PRECISION(pivoted_cholesky_breaks_ties_and_stops_as_lapack_does) {
+TEST_IN_PRECISIONS(pivoted_cholesky_breaks_ties_and_stops_as_lapack_does) {
   Dense a(100, 100);
   for (int k = 0; k < 100; ++k) a(k, k) = random_int(-1, 5);
   for (const double tolerance : {-1.0, 3.0, 9.0}) {

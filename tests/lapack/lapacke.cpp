@@ -19,7 +19,7 @@ void lapacke(Precision p, Layout layout, const std::string& family, Arguments ar
   expect_route(last_call(routine_name(p, family)), "device");
 }
 
-TEST_EACH_PRECISION(lapacke_reaches_the_device_in_both_orders) {
+TEST_IN_PRECISIONS(lapacke_reaches_the_device_in_both_orders) {
   const int n = 70;
   const Dense a = random_positive_definite(p, n);
   const Dense b = random_dense(p, n, 3);

@@ -6,7 +6,7 @@ namespace {
 
 // An earlier GPU library was right at 128 and wrong at 129. LAPACK's |PA - LU| / (|A| n) is about 2e-9 in single
 // precision, a thirtieth of epsilon; this allows a tenth.
-TEST_EACH_PRECISION(lu_residual_is_at_lapacks_level) {
+TEST_IN_PRECISIONS(lu_residual_is_at_lapacks_level) {
   for (const int n : {127, 128, 129, 255, 256, 257, 513}) {
     const Dense a = random_dense(p, n, n);
     const auto [permuted, l, u] = lu_parts(a, getrf({p}, a));
@@ -14,7 +14,7 @@ TEST_EACH_PRECISION(lu_residual_is_at_lapacks_level) {
   }
 }
 
-TEST_EACH_PRECISION(the_first_of_equal_entries_is_the_pivot) {
+TEST_IN_PRECISIONS(the_first_of_equal_entries_is_the_pivot) {
   for (const int m : {5, 300, 5000}) {
     Dense a = scaled(p, 0.25, random_dense(p, m, 3));
     const int first = random_int(0, m / 2);
@@ -32,14 +32,14 @@ TEST(complex_pivots_are_ranked_by_the_sum_of_their_parts) {
   }
 }
 
-TEST_EACH_PRECISION(a_zero_pivot_is_reported_and_the_factorisation_completes) {
+TEST_IN_PRECISIONS(a_zero_pivot_is_reported_and_the_factorisation_completes) {
   for (const int column : {0, 31, 32, 130, 289}) check_singular_lu(p, random_int(290, 310), 290, column);
   const Output zero = getrf({p}, Dense(40, 70));
   expect_info(zero, 1);
   for (int j = 0; j < 40; ++j) CHECK(zero.pivots[j] == j + 1, "a zero matrix had rows exchanged");
 }
 
-TEST_EACH_PRECISION(a_singular_system_keeps_its_right_hand_side) {
+TEST_IN_PRECISIONS(a_singular_system_keeps_its_right_hand_side) {
   Dense a = random_dense(p, 150, 150);
   for (int i = 0; i < 150; ++i) a(i, 140) = 0;
   const Dense b = random_dense(p, 150, 3);
@@ -54,7 +54,7 @@ TEST_EACH_PRECISION(a_singular_system_keeps_its_right_hand_side) {
   CHECK(same_bits(inverse.a, output.a), "the factors were changed");
 }
 
-TEST_EACH_PRECISION(lu_of_huge_and_tiny_matrices) {
+TEST_IN_PRECISIONS(lu_of_huge_and_tiny_matrices) {
   for (const double scale : {0x1p20 * p.smallest_normal(), 0x1p-20 / p.smallest_normal()}) {
     const Dense a = scaled(p, scale, random_dense(p, 70, 70));
     expect_lu(p, a, getrf({p}, a));
@@ -62,12 +62,12 @@ TEST_EACH_PRECISION(lu_of_huge_and_tiny_matrices) {
 }
 
 // Its reciprocal overflows, so LAPACK divides by it.
-TEST_EACH_PRECISION(a_subnormal_pivot_gives_finite_multipliers) {
+TEST_IN_PRECISIONS(a_subnormal_pivot_gives_finite_multipliers) {
   const Dense a = scaled(p, p.smallest_normal() / 64, random_dense(p, 50, 1));
   expect_lu(p, a, getrf({p}, a));
 }
 
-TEST_EACH_PRECISION(openblas_can_use_our_lu) {
+TEST_IN_PRECISIONS(openblas_can_use_our_lu) {
   const Lapack openblas{.p = p, .library = Library::openblas};
   const Dense a = random_invertible(p, 150);
   const Dense b = random_dense(p, 150, 4);

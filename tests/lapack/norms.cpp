@@ -34,7 +34,7 @@ void compare(Precision p, const std::string& routine, const Dense& values, char 
   }
 }
 
-TEST_EACH_PRECISION(norms_are_lapacks_at_every_scale) {
+TEST_IN_PRECISIONS(norms_are_lapacks_at_every_scale) {
   for (const double scale : {1.0, 0.0, p.smallest_normal() * 1e4, 1e-4 / p.smallest_normal()}) {
     for (const auto& [m, n] : {std::pair{1, 1}, {300, 7}, {7, 300}})
       compare(p, "lange", scaled(p, scale, random_dense(p, m, n)), 0, "device");
@@ -46,7 +46,7 @@ TEST_EACH_PRECISION(norms_are_lapacks_at_every_scale) {
   }
 }
 
-TEST_EACH_PRECISION(a_norm_with_nan_is_the_cpu_librarys) {
+TEST_IN_PRECISIONS(a_norm_with_nan_is_the_cpu_librarys) {
   Dense a = random_dense(p, 50, 50);
   a(30, 3) = NAN;
   compare(p, "lange", a, 0, "cpu");

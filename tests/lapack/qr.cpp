@@ -10,7 +10,7 @@ std::array<double, 2> extreme_scales(Precision p) {
   return {0x1p12 * p.smallest_normal(), 0x1p-12 / p.smallest_normal()};
 }
 
-TEST_EACH_PRECISION(q_applies_from_each_side_either_way) {
+TEST_IN_PRECISIONS(q_applies_from_each_side_either_way) {
   const Output qr = random_reflectors(p, 170, 140);
   for (const Form form : {Form::qr, Form::lq}) {
     for (const char side : {'L', 'R'}) {
@@ -22,7 +22,7 @@ TEST_EACH_PRECISION(q_applies_from_each_side_either_way) {
   }
 }
 
-TEST_EACH_PRECISION(qr_factors_pass_both_ways_between_hoist_and_openblas) {
+TEST_IN_PRECISIONS(qr_factors_pass_both_ways_between_hoist_and_openblas) {
   const Lapack hoist{p};
   const Lapack openblas{.p = p, .library = Library::openblas};
   const Dense a = random_dense(p, 90, 70);
@@ -40,7 +40,7 @@ TEST_EACH_PRECISION(qr_factors_pass_both_ways_between_hoist_and_openblas) {
 }
 
 // The squares of these entries overflow or underflow.
-TEST_EACH_PRECISION(qr_of_huge_and_tiny_matrices) {
+TEST_IN_PRECISIONS(qr_of_huge_and_tiny_matrices) {
   for (const double scale : extreme_scales(p)) {
     for (const int m : {70, 3000}) {
       const Dense a = scaled(p, scale, random_dense(p, m, 40));
@@ -49,14 +49,14 @@ TEST_EACH_PRECISION(qr_of_huge_and_tiny_matrices) {
   }
 }
 
-TEST_EACH_PRECISION(a_subnormal_column_gives_a_unitary_reflector) {
+TEST_IN_PRECISIONS(a_subnormal_column_gives_a_unitary_reflector) {
   Dense a = random_dense(p, 50, 3);
   for (int i = 0; i < a.rows(); ++i) a(i, 0) = p.round(a(i, 0) * p.smallest_normal() / 4096.0);
   expect_qr(p, a, geqrf({p}, Form::qr, a));
 }
 
 // Methods that go through the Gram matrix lose orthogonality here.
-TEST_EACH_PRECISION(qr_of_dependent_and_graded_columns) {
+TEST_IN_PRECISIONS(qr_of_dependent_and_graded_columns) {
   Dense a = scaled(p, 1, product(random_dense(p, 600, 5), random_dense(p, 5, 70)));
   for (int i = 0; i < a.rows(); ++i) {
     a(i, 3) = a(i, 40) = 0;
@@ -66,13 +66,13 @@ TEST_EACH_PRECISION(qr_of_dependent_and_graded_columns) {
   expect_qr(p, a, geqrf({p}, Form::qr, a));
 }
 
-TEST_EACH_PRECISION(a_triangle_with_a_real_diagonal_needs_no_reflections) {
+TEST_IN_PRECISIONS(a_triangle_with_a_real_diagonal_needs_no_reflections) {
   const Dense a = triangular(random_hermitian(p, 70), 'U');
   const Output qr = geqrf({p}, Form::qr, a);
   CHECK(frobenius_norm(qr.tau) == 0 && std::equal(a.begin(), a.end(), qr.a.begin()), "the triangle was reflected");
 }
 
-TEST_EACH_PRECISION(least_squares_of_huge_and_tiny_systems) {
+TEST_IN_PRECISIONS(least_squares_of_huge_and_tiny_systems) {
   for (const double scale : extreme_scales(p)) {
     const Dense a = scaled(p, scale, random_dense(p, 90, 40));
     const Dense b = scaled(p, scale, random_dense(p, 90, 2));
@@ -87,7 +87,7 @@ TEST_EACH_PRECISION(least_squares_of_huge_and_tiny_systems) {
   }
 }
 
-TEST_EACH_PRECISION(least_squares_reports_a_zero_column_and_solves_a_zero_matrix) {
+TEST_IN_PRECISIONS(least_squares_reports_a_zero_column_and_solves_a_zero_matrix) {
   accept_routes("device|mixed|cpu");
   Dense a = random_dense(p, 90, 40);
   for (int i = 0; i < a.rows(); ++i) a(i, 35) = 0;
@@ -99,7 +99,7 @@ TEST_EACH_PRECISION(least_squares_reports_a_zero_column_and_solves_a_zero_matrix
 }
 
 // OpenBLAS's gemqrt reads all of the triangles.
-TEST_EACH_PRECISION(blocked_reflectors_have_lapacks_triangles) {
+TEST_IN_PRECISIONS(blocked_reflectors_have_lapacks_triangles) {
   for (const auto& [m, n, width] : {std::tuple{150, 100, 36}, {70, 200, 70}, {140, 140, 2}}) {
     const Lapack lapack{p};
     const int steps = std::min(m, n);

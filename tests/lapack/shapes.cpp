@@ -6,7 +6,7 @@ namespace {
 
 int small() { return random_int(1, 40); }
 
-TEST_EACH_PRECISION(random_small_problems) {
+TEST_IN_PRECISIONS(random_small_problems) {
   for (const std::string& routine : lapack_routines()) {
     for (int round = 0; round < (exhaustive() ? 200 : 24); ++round) {
       check_routine(p, routine, {random_int(1, 90), random_int(1, 90), small()});
@@ -14,7 +14,7 @@ TEST_EACH_PRECISION(random_small_problems) {
   }
 }
 
-TEST_EACH_PRECISION(single_rows_and_columns) {
+TEST_IN_PRECISIONS(single_rows_and_columns) {
   for (const std::string& routine : lapack_routines()) {
     for (const Shape shape : {Shape{1, 1, 1}, Shape{1, 9, 2}, Shape{9, 1, 2}, Shape{2, 2, 1}}) {
       check_routine(p, routine, shape);
@@ -22,7 +22,7 @@ TEST_EACH_PRECISION(single_rows_and_columns) {
   }
 }
 
-TEST_EACH_PRECISION(square_sizes_at_block_edges) {
+TEST_IN_PRECISIONS(square_sizes_at_block_edges) {
   // The blocking does not depend on the precision, so the quick suite leaves the largest sizes to the cheapest one.
   const bool all_sizes = exhaustive() || on_gpu() || p.letter == 's';
   for (const std::string& routine : lapack_routines()) {
@@ -30,7 +30,7 @@ TEST_EACH_PRECISION(square_sizes_at_block_edges) {
   }
 }
 
-TEST_EACH_PRECISION(tall_and_wide_at_block_edges) {
+TEST_IN_PRECISIONS(tall_and_wide_at_block_edges) {
   std::vector<int> sizes = block_edges();
   sizes.insert(sizes.end(), {4099, on_gpu() ? 100003 : 9001});
   for (const std::string& routine : lapack_routines()) {
@@ -42,13 +42,13 @@ TEST_EACH_PRECISION(tall_and_wide_at_block_edges) {
   }
 }
 
-TEST_EACH_PRECISION(many_right_hand_sides) {
+TEST_IN_PRECISIONS(many_right_hand_sides) {
   for (const char* routine : {"getrs", "gesv", "potrs", "posv", "trtrs", "ormqr", "ormlq", "gels"}) {
     for (const int count : {127, 128, 129, 1025, 4099}) check_routine(p, routine, {small(), small(), count});
   }
 }
 
-TEST_EACH_PRECISION(several_blocks_each_way) {
+TEST_IN_PRECISIONS(several_blocks_each_way) {
   const int least = on_gpu() ? 2100 : 300;
   for (const std::string& routine : lapack_routines()) {
     const int shorter = random_int(least, least + 100);
@@ -58,14 +58,14 @@ TEST_EACH_PRECISION(several_blocks_each_way) {
   }
 }
 
-TEST_EACH_PRECISION(minimum_and_queried_workspace_both_work) {
+TEST_IN_PRECISIONS(minimum_and_queried_workspace_both_work) {
   for (const char* routine : {"getri", "geqrf", "gelqf", "orgqr", "orglq", "ormqr", "ormlq", "gels"}) {
     for (const bool minimum : {true, false})
       check_lapack({.p = p, .minimum_workspace = minimum}, routine, {150, 140, 5});
   }
 }
 
-TEST_EACH_PRECISION(operands_may_be_unaligned_fenced_or_far_apart) {
+TEST_IN_PRECISIONS(operands_may_be_unaligned_fenced_or_far_apart) {
   const int n = 40;
   for (const std::string& routine : lapack_routines()) {
     for (const Layout layout : {Layout{.slack = 4}, Layout{.padding = 4096 - n}, Layout{.padding = 1 << 27}}) {
@@ -74,7 +74,7 @@ TEST_EACH_PRECISION(operands_may_be_unaligned_fenced_or_far_apart) {
   }
 }
 
-TEST_EACH_PRECISION(repeated_calls_give_the_same_bits) {
+TEST_IN_PRECISIONS(repeated_calls_give_the_same_bits) {
   for (const std::string& routine : lapack_routines()) {
     const auto run = [&] {
       seed_random(routine);

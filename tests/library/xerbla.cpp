@@ -192,7 +192,7 @@ void compare_complaints(Precision p, const Signature& signature, Invoke invoke) 
   CHECK(rejected >= 4, "xerbla_ heard of only %d bad calls of %s", rejected, signature.family);
 }
 
-TEST_EACH_PRECISION(bad_blas_arguments_are_reported_as_openblas_reports_them) {
+TEST_IN_PRECISIONS(bad_blas_arguments_are_reported_as_openblas_reports_them) {
   for (const Signature& signature : blas_signatures) {
     if (signature.complex_only && !p.is_complex()) continue;
     if (dlsym(hoist_library(), (routine_name(p, name_in(p, signature)) + '_').c_str()) == nullptr) continue;
@@ -205,7 +205,7 @@ TEST_EACH_PRECISION(bad_blas_arguments_are_reported_as_openblas_reports_them) {
   }
 }
 
-TEST_EACH_PRECISION(bad_lapack_arguments_are_reported_as_openblas_reports_them) {
+TEST_IN_PRECISIONS(bad_lapack_arguments_are_reported_as_openblas_reports_them) {
   for (const Signature& signature : lapack_signatures) {
     if (signature.complex_only && !p.is_complex()) continue;
     compare_complaints(p, signature, [&](const Arguments& arguments, Library library) {

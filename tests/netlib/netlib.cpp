@@ -144,17 +144,17 @@ Words level3_families(Precision p) {
   return families;
 }
 
-TEST_EACH_PRECISION(level2) {
+TEST_IN_PRECISIONS(level2) {
   Input input = blas_input(text("%cblat2.in", p.letter), {0, 3, 65});
   input.keep_only("GEMV", {"GEMV", "SYMV", "HEMV"});
   judge(p, text("xblat2%c", p.letter), input, {"gemv", p.is_complex() ? "hemv" : "symv"});
 }
 
-TEST_EACH_PRECISION(level3) {
+TEST_IN_PRECISIONS(level3) {
   judge(p, text("xblat3%c", p.letter), blas_input(text("%cblat3.in", p.letter), {0, 2, 65}), level3_families(p));
 }
 
-TEST_EACH_PRECISION(cblas3) {
+TEST_IN_PRECISIONS(cblas3) {
   judge(p, text("x%ccblat3", p.letter), blas_input(text("%cin3", p.letter), {3, 33}), level3_families(p));
 }
 
@@ -170,31 +170,31 @@ void judge_lapack(Precision p, const Words& paths, const std::vector<double>& qu
   judge(p, text("xlintst%c", p.letter), input, families);
 }
 
-TEST_EACH_PRECISION(lapack_ge) { judge_lapack(p, {"GE"}, {0, 1, 35}, {"getrf", "getrs", "gesv", "getri", "gecon"}); }
+TEST_IN_PRECISIONS(lapack_ge) { judge_lapack(p, {"GE"}, {0, 1, 35}, {"getrf", "getrs", "gesv", "getri", "gecon"}); }
 
-TEST_EACH_PRECISION(lapack_po) { judge_lapack(p, {"PO"}, {0, 1, 35}, {"potrf", "potrs", "posv", "potri", "pocon"}); }
+TEST_IN_PRECISIONS(lapack_po) { judge_lapack(p, {"PO"}, {0, 1, 35}, {"potrf", "potrs", "posv", "potri", "pocon"}); }
 
-TEST_EACH_PRECISION(lapack_tr) { judge_lapack(p, {"TR"}, {0, 1, 35}, {"trtrs", "trtri", "trcon"}); }
+TEST_IN_PRECISIONS(lapack_tr) { judge_lapack(p, {"TR"}, {0, 1, 35}, {"trtrs", "trtri", "trcon"}); }
 
-TEST_EACH_PRECISION(lapack_qr) { judge_lapack(p, {"QR"}, {0, 3, 35}, {"geqrf", "orgqr", "ormqr"}); }
+TEST_IN_PRECISIONS(lapack_qr) { judge_lapack(p, {"QR"}, {0, 3, 35}, {"geqrf", "orgqr", "ormqr"}); }
 
-TEST_EACH_PRECISION(lapack_qp) { judge_lapack(p, {"QP"}, {0, 3, 35}, {"geqp3"}); }
+TEST_IN_PRECISIONS(lapack_qp) { judge_lapack(p, {"QP"}, {0, 3, 35}, {"geqp3"}); }
 
-TEST_EACH_PRECISION(lapack_lq) { judge_lapack(p, {"LQ"}, {0, 3, 35}, {"gelqf", "orglq", "ormlq"}); }
+TEST_IN_PRECISIONS(lapack_lq) { judge_lapack(p, {"LQ"}, {0, 3, 35}, {"gelqf", "orglq", "ormlq"}); }
 
-TEST_EACH_PRECISION(lapack_ql) { judge_lapack(p, {"QL"}, {0, 3, 20}, {"geqlf", "orgql", "ormql"}); }
+TEST_IN_PRECISIONS(lapack_ql) { judge_lapack(p, {"QL"}, {0, 3, 20}, {"geqlf", "orgql", "ormql"}); }
 
-TEST_EACH_PRECISION(lapack_rq) { judge_lapack(p, {"RQ"}, {0, 3, 20}, {"gerqf", "orgrq", "ormrq"}); }
+TEST_IN_PRECISIONS(lapack_rq) { judge_lapack(p, {"RQ"}, {0, 3, 20}, {"gerqf", "orgrq", "ormrq"}); }
 
-TEST_EACH_PRECISION(lapack_ps) { judge_lapack(p, {"PS"}, {0, 1, 35}, {"pstrf"}); }
+TEST_IN_PRECISIONS(lapack_ps) { judge_lapack(p, {"PS"}, {0, 1, 35}, {"pstrf"}); }
 
-TEST_EACH_PRECISION(lapack_sy) {
+TEST_IN_PRECISIONS(lapack_sy) {
   Words families{"sytrf", "sytrs", "sytrs2", "sysv", "sytri2", "sycon"};
   if (p.is_complex()) families.insert(families.end(), {"hetrf", "hetrs", "hetrs2", "hesv", "hetri2", "hecon"});
   judge_lapack(p, {"SY", "HE"}, {0, 2, 20}, families);
 }
 
-TEST_EACH_PRECISION(lapack_ls) { judge_lapack(p, {"LS"}, {0, 2, 9}, {"gels", "gelsd", "gelss"}); }
+TEST_IN_PRECISIONS(lapack_ls) { judge_lapack(p, {"LS"}, {0, 2, 9}, {"gels", "gelsd", "gelss"}); }
 
 // The other routines of these inputs, and the block sizes after the first, reach no more of Hoist than the BLAS.
 Input drivers_input(const std::string& name, const std::string& block_size_count) {
@@ -206,14 +206,14 @@ Input drivers_input(const std::string& name, const std::string& block_size_count
   return input;
 }
 
-TEST_EACH_PRECISION(eigenproblems) {
+TEST_IN_PRECISIONS(eigenproblems) {
   Input input = drivers_input("sep.in", "number of values of NB");
   if (!exhaustive() && !on_gpu()) input.set_list("N", {0, 2, 20});
   const std::string kind = p.is_complex() ? "he" : "sy";
   judge(p, text("xeigtst%c", p.letter), input, {kind + "ev", kind + "evd", kind + "evr", kind + "evx"});
 }
 
-TEST_EACH_PRECISION(generalized_eigenproblems) {
+TEST_IN_PRECISIONS(generalized_eigenproblems) {
   Input input(text("%csg.in", p.letter));
   if (!exhaustive()) *input.line_with("number of values of NB") = "1";
   if (!exhaustive() && !on_gpu()) input.set_list("N", {0, 5});
@@ -221,7 +221,7 @@ TEST_EACH_PRECISION(generalized_eigenproblems) {
   judge(p, text("xeigtst%c", p.letter), input, {kind + "gv", kind + "gvd", kind + "gvx"});
 }
 
-TEST_EACH_PRECISION(svd) {
+TEST_IN_PRECISIONS(svd) {
   Input input = drivers_input("svd.in", "number of parameter values");
   if (!exhaustive() && !on_gpu()) {
     input.set_list("M", {0, 2, 6});
@@ -230,7 +230,7 @@ TEST_EACH_PRECISION(svd) {
   judge(p, text("xeigtst%c", p.letter), input, {"gesvd", "gesdd"});
 }
 
-TEST_EACH_PRECISION(schur_parts) {
+TEST_IN_PRECISIONS(schur_parts) {
   Input input("nep.in");
   if (!exhaustive()) *input.line_with("number of values of NB") = "1";
   input.set_list(
@@ -238,14 +238,14 @@ TEST_EACH_PRECISION(schur_parts) {
   judge(p, text("xeigtst%c", p.letter), input, {"gehrd", "orghr", "hseqr", "trevc"});
 }
 
-TEST_EACH_PRECISION(general_eigenproblems) {
+TEST_IN_PRECISIONS(general_eigenproblems) {
   Input input(text("%ced.in", p.letter));
   if (!exhaustive() && !on_gpu()) input.set_dimensions({0, 5});
   judge(p, text("xeigtst%c", p.letter), input, {"geev", "gees", "geevx", "geesx"});
 }
 
 // It makes about a million tiny calls.
-TEST_EACH_PRECISION(sylvester_and_conditions) {
+TEST_IN_PRECISIONS(sylvester_and_conditions) {
   judge(p, text("xeigtst%c", p.letter), Input(text("%cec.in", p.letter)), {"trsyl", "trsyl3"}, exhaustive() ? 0 : 9);
 }
 

@@ -23,7 +23,7 @@ TEST(installed_tree_has_a_man_page_and_a_licence) {
 void expect_cmake_project_uses_device(const std::string& linking, const std::string& configure) {
   const std::string script = manual_blocks("fortran.md")[0] + R"(
     unset LIBRARY_PATH LD_LIBRARY_PATH
-    printf '%s\n' 'cmake_minimum_required(VERSION 4.4)' 'project(user Fortran)' 'add_executable(solve solve.f90)' "$1" > CMakeLists.txt
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(user Fortran)' 'add_executable(solve solve.f90)' "$1" > CMakeLists.txt
   )" + configure + "\ncmake --build build\nbuild/solve";
   expect_routes(expect_success(shell(script, {linking}, using_prefix(installed_prefix()))).err, "dgesv");
 }

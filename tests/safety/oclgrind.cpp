@@ -57,7 +57,7 @@ void simulate_with(Precision p, const char* group_size) {
   }
 }
 
-TEST_EACH_PRECISION(the_kernels_have_no_races_and_stay_in_range) {
+TEST_IN_PRECISIONS(the_kernels_have_no_races_and_stay_in_range) {
   for (const char* group_size : {"16", "64", "256"}) {
     simulate_with(p, group_size);
     if (!exhaustive()) break;

@@ -57,10 +57,22 @@ CHILD(calls) {
   }
 }
 
+dispatch::Store store_for(const dispatch::Request& request) {
+  return {gpu::choose_device(dispatch::stored_device_list(request).value().devices, request.device, 0).value(),
+          request};
+}
+
+CHILD(pretend_slow_device) {
+  const dispatch::Store store = store_for(dispatch::current_request(nullptr));
+  dispatch::SelfTestResult result = store.self_test({}).value();
+  result.speeds.gemm_flops = result.speeds.link_bytes = 12e9;
+  result.speeds.core_flops = 50e9;
+  store.store(dispatch::TypedFamily{}, result);
+}
+
 CHILD(pretend) {
   const dispatch::Request request = dispatch::current_request(fallback::Library::openblas(false));
-  const auto devices = dispatch::stored_device_list(request).value().devices;
-  const dispatch::Store store(gpu::choose_device(devices, request.device, 0).value(), request);
+  const dispatch::Store store = store_for(request);
   const dispatch::Speeds speeds{1e9 * std::stod(arguments[1]), 1e10 / 0.7, 1e9, 0, std::stod(arguments[2])};
   dispatch::Timings timings{speeds, 1e10, 1e9, request.cpu.threads, {{arguments[0]}}, true};
   for (const double n : {120, 240}) {
@@ -144,6 +156,8 @@ std::string Rig::trace() const {
   fs::remove(home_ + "/trace");
   return steps;
 }
+
+void Rig::pretend_slow_device() const { expect_success(run_child("pretend_slow_device", {}, environment({}))); }
 
 void Rig::pretend(const std::string& routine, double device_gigaflops, double start_seconds,
                   const Words& settings) const {

@@ -49,6 +49,9 @@ class Rig {
   void pretend(const std::string& routine, double device_gigaflops, double start_seconds,
                const Words& settings = {}) const;
 
+  // Stores for the kernels of dgemm a speed and a bus that any optimised CPU library beats, and no timings.
+  void pretend_slow_device() const;
+
  private:
   std::string home_ = scratch_folder();
 };

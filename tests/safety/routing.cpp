@@ -159,6 +159,29 @@ TEST(the_speeds_alone_tell_the_winner) {
   CHECK(!judge(product(8000)).device_wins(), "a card that is slow in double precision wins");
 }
 
+TEST(a_large_solve_with_one_right_hand_side_is_worth_the_bus) {
+  const dispatch::Timings timings =
+      dispatch::best_timings({}, {52e12, 55e9, 70e9}, {.copy_threads = 14, .cpu = {.threads = 16}});
+  const auto wins = [&](double n) {
+    const dispatch::Cost cost{std::cbrt(n * n), 2 * n * n, 4 * n * n, n / 2, 0.9};
+    return estimate(timings, "", dispatch::reading_alone(cost, 8 * n * n)).device_wins();
+  };
+  CHECK(wins(12000) && !wins(2000), "the wrong side wins");
+}
+
+CHILD(factors_a_zero_matrix) {
+  std::vector<double> a(2000 * 2000);
+  int info = 0;
+  call_fortran(hoist_library(), {'d'}, "potrf", {'L', 2000, a.data(), 2000, &info});
+  CHECK(info == 1, "info is %d", info);
+}
+
+TEST(a_cholesky_factorisation_that_fails_at_once_starts_nothing) {
+  const Rig rig;
+  expect_reasons(expect_success(run_child("factors_a_zero_matrix", {}, rig.environment({}))), "trivial");
+  CHECK(rig.trace().empty(), "a start was begun");
+}
+
 // The H100's figures for dgemm, in part.
 dispatch::Timings measured_timings() {
   dispatch::Timings timings{{52e12, 55e9}, 37e9, 400e9, 16, {{"dgemm"}}, true};

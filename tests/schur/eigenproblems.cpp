@@ -21,19 +21,20 @@ void check_all(const Lapack& lapack, const Dense& a) {
   expect_schur_form(lapack.p, a, schur.values, schur.a, schur.right);
 }
 
-TEST_EACH_PRECISION(general_eigenproblems_of_all_sizes) {
-  for (const int n : {1, 2, 3, 9, 20, 21, 22, 33, 48, 49, 50, 65, 129, on_gpu() ? 1031 : 190})
+// In the largest, sweeps go ahead of the search for converged eigenvalues.
+TEST_IN_PRECISIONS(general_eigenproblems_of_all_sizes) {
+  for (const int n : {1, 2, 3, 9, 20, 21, 22, 33, 48, 49, 50, 65, 129, on_gpu() ? 1031 : 300})
     check_all(random_lapack(p), random_dense(p, n, n));
 }
 
-TEST_EACH_PRECISION(general_eigenproblems_of_the_gallery) {
+TEST_IN_PRECISIONS(general_eigenproblems_of_the_gallery) {
   for (const std::string& kind : general_kinds()) {
     std::printf("%s\n", kind.c_str());
     check_all(random_lapack(p), general_matrix(p, kind, usual_size() + random_int(0, 9)));
   }
 }
 
-TEST_EACH_PRECISION(each_side_has_the_same_bits_alone) {
+TEST_IN_PRECISIONS(each_side_has_the_same_bits_alone) {
   const Dense a = random_dense(p, usual_size(), usual_size());
   const Eigensystem both = geev({p}, "VV", a);
   const Eigensystem left = geev({p}, "VN", a);
@@ -43,7 +44,7 @@ TEST_EACH_PRECISION(each_side_has_the_same_bits_alone) {
   CHECK(same_bits(gees({p}, 'N', a).a, gees({p}, 'V', a).a), "the Schur form depends on its vectors");
 }
 
-TEST_EACH_PRECISION(a_triangular_matrix_keeps_its_diagonal_in_order) {
+TEST_IN_PRECISIONS(a_triangular_matrix_keeps_its_diagonal_in_order) {
   const Dense a = triangular(random_triangles(p, 40), 'U');
   const Values values = geev({p}, "NN", a).values;
   for (int i = 0; i < 40; ++i) CHECK(values[i] == a(i, i), "eigenvalue %d has moved or changed", i);
@@ -56,7 +57,7 @@ void expect_near(const Dense& ours, const Dense& theirs, double tolerance, const
   }
 }
 
-TEST_EACH_PRECISION(balancing_is_lapacks) {
+TEST_IN_PRECISIONS(balancing_is_lapacks) {
   for (const std::string kind : {"random", "shuffled", "companion"}) {
     const Dense balanced = general_matrix(p, kind, 70);
     const Dense a = unbalanced(balanced, kind != "random" ? 2 : p.is_single() ? 40 : 400);
@@ -73,7 +74,7 @@ TEST_EACH_PRECISION(balancing_is_lapacks) {
   }
 }
 
-TEST_EACH_PRECISION(each_kind_of_balancing_does_only_its_part) {
+TEST_IN_PRECISIONS(each_kind_of_balancing_does_only_its_part) {
   const Dense a = unbalanced(general_matrix(p, "shuffled", 50), 3);
   for (const char balance : {'N', 'P', 'S'}) {
     const Eigensystem ours = geevx(random_lapack(p), balance, "NV", 'N', a);
@@ -82,7 +83,7 @@ TEST_EACH_PRECISION(each_kind_of_balancing_does_only_its_part) {
   }
 }
 
-TEST_EACH_PRECISION(condition_numbers_are_lapacks) {
+TEST_IN_PRECISIONS(condition_numbers_are_lapacks) {
   const Dense a = unbalanced(random_dense(p, 40, 40), 6);
   const Eigensystem theirs = geevx(plain_lapack(p), 'B', "VV", 'B', a);
   const Eigensystem ours = geevx(random_lapack(p), 'B', "VV", 'E', a);

@@ -9,7 +9,7 @@
 namespace hoist::test {
 namespace {
 
-TEST_EACH_PRECISION(scales_near_overflow_and_underflow_change_no_digit) {
+TEST_IN_PRECISIONS(scales_near_overflow_and_underflow_change_no_digit) {
   const Dense a = random_dense(p, 60, 60);
   const Eigensystem usual = geev({p}, "VV", a);
   for (const int exponent : p.is_single() ? std::array{120, -100} : std::array{1016, -960}) {
@@ -26,13 +26,13 @@ TEST_EACH_PRECISION(scales_near_overflow_and_underflow_change_no_digit) {
 }
 
 // Each row multiplies a vector's entries by the reciprocal of the roundoff.
-TEST_EACH_PRECISION(back_substitution_never_overflows) {
+TEST_IN_PRECISIONS(back_substitution_never_overflows) {
   Dense a = triangular(random_dense(p, 150, 150), 'U');
   for (int k = 0; k < 150; ++k) a(k, k) = 1;
   expect_eigensystem(p, a, geev({p}, "VV", a));
 }
 
-TEST_EACH_PRECISION(a_corner_too_small_to_square_still_counts) {
+TEST_IN_PRECISIONS(a_corner_too_small_to_square_still_counts) {
   constexpr int n = 30;
   Dense a = general_matrix(p, "Jordan block", n);
   a(n - 1, 0) = p.is_single() ? 0x1p-90 : 0x1p-600;
@@ -106,7 +106,7 @@ CHILD(print_graded_errors) {
   }
 }
 
-TEST_EACH_PRECISION(graded_matrices_keep_the_digits_that_openblas_finds) {
+TEST_IN_PRECISIONS(graded_matrices_keep_the_digits_that_openblas_finds) {
   const Words arguments{{p.letter}, on_gpu() ? "130" : "80"};
   const Outcome ours = expect_success(run_child("print_graded_errors", arguments, forced()));
   const Words theirs =
@@ -122,7 +122,7 @@ TEST_EACH_PRECISION(graded_matrices_keep_the_digits_that_openblas_finds) {
   CHECK(calls.size() == 12, "%s", ours.describe().c_str());
 }
 
-TEST_EACH_PRECISION(inf_is_the_cpu_librarys) {
+TEST_IN_PRECISIONS(inf_is_the_cpu_librarys) {
   Dense a = random_dense(p, 30, 30);
   a(4, 20) = INFINITY;
   accept_routes("cpu");

@@ -18,7 +18,7 @@ Matrix store_schur_form(const Lapack& lapack, const Dense& t) {
   return lapack.store(with_below(t, lapack.p.is_complex() ? 0 : 1, suited_to(lapack.library, {}).fenced ? NAN : 0));
 }
 
-TEST_EACH_PRECISION(the_parts_make_up_a_schur_form) {
+TEST_IN_PRECISIONS(the_parts_make_up_a_schur_form) {
   for (const auto& [first, last] : {std::pair{1, 90}, {8, 90}, {1, 71}, {30, 31}, {11, 83}}) {
     constexpr int n = 90;
     const Lapack lapack = random_lapack(p);
@@ -72,7 +72,7 @@ Vectors trevc(const Lapack& lapack, bool blocked, char side, char which, const D
   return {block(left.read(), 0, 0, n, count), block(right.read(), 0, 0, n, count), select};
 }
 
-TEST_EACH_PRECISION(eigenvectors_of_a_schur_form_are_lapacks) {
+TEST_IN_PRECISIONS(eigenvectors_of_a_schur_form_are_lapacks) {
   for (const int n : {1, 2, 32, 33, 34, 67, 150}) {
     for (const char which : {'A', 'B', 'S'}) {
       Dense t = random_schur_form(p, n);
@@ -114,7 +114,7 @@ Solution trsyl(const Lapack& lapack, bool blocked, const std::string& ops, int s
   return {info, scale.read()(0, 0).real(), x.read()};
 }
 
-TEST_EACH_PRECISION(sylvesters_equation_with_every_flag) {
+TEST_IN_PRECISIONS(sylvesters_equation_with_every_flag) {
   for (const auto& [m, n] : {std::pair{1, 1}, {2, 70}, {70, 2}, {32, 33}, {33, 65}, {97, 64}, {129, 130}}) {
     for (const std::string ops : {"NN", "NC", "CN", "CC"}) {
       const int sign = pick({1, -1});
@@ -131,7 +131,7 @@ TEST_EACH_PRECISION(sylvesters_equation_with_every_flag) {
   }
 }
 
-TEST_EACH_PRECISION(a_solution_that_is_scaled_or_perturbed_is_lapacks) {
+TEST_IN_PRECISIONS(a_solution_that_is_scaled_or_perturbed_is_lapacks) {
   accept_routes("cpu");
   const Dense a = random_schur_form(p, 40, 2);
   const Dense small = scaled(p, 1e-12, a);

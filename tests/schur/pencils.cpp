@@ -41,7 +41,7 @@ Solution solve(const Lapack& lapack, const std::string& routine, const Dense& a,
   return {alpha.read(), beta.read(), stored_a.read(), stored_b.read(), left.read(), right.read()};
 }
 
-TEST_EACH_PRECISION(pencils_take_the_blocked_routines) {
+TEST_IN_PRECISIONS(pencils_take_the_blocked_routines) {
   constexpr int n = 110;
   accept_routes("mixed");
   const Dense a = random_dense(p, n, n);
@@ -60,7 +60,7 @@ TEST_EACH_PRECISION(pencils_take_the_blocked_routines) {
   }
 }
 
-TEST_EACH_PRECISION(infinite_eigenvalues_stay_infinite) {
+TEST_IN_PRECISIONS(infinite_eigenvalues_stay_infinite) {
   constexpr int n = 100;
   accept_routes("cpu");
   Dense b = random_dense(p, n, n);

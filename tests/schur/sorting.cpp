@@ -21,7 +21,7 @@ void expect_sorted(Precision p, const Dense& a, const Eigensystem& result, const
   }
 }
 
-TEST_EACH_PRECISION(selected_eigenvalues_come_first) {
+TEST_IN_PRECISIONS(selected_eigenvalues_come_first) {
   const std::function<bool(Value)> selections[] = {is_stable, [](Value v) { return v.imag() < -1; },
                                                    [](Value) { return false; }, [](Value) { return true; }};
   for (const auto& select : selections) {
@@ -31,7 +31,7 @@ TEST_EACH_PRECISION(selected_eigenvalues_come_first) {
   }
 }
 
-TEST_EACH_PRECISION(a_cluster_has_lapacks_condition) {
+TEST_IN_PRECISIONS(a_cluster_has_lapacks_condition) {
   const Dense a = random_dense(p, 60, 60);
   const Eigensystem theirs = gees(plain_lapack(p), 'N', a, is_stable, 'B');
   accept_routes("mixed");
@@ -66,7 +66,7 @@ TEST(select_may_jump_out_of_the_call) {
   expect_sorted(p, a, gees({p}, 'V', a, is_stable), is_stable);
 }
 
-TEST_EACH_PRECISION(reordering_keeps_the_order_within_each_group) {
+TEST_IN_PRECISIONS(reordering_keeps_the_order_within_each_group) {
   for (const int n : {5, 64, 65, 66, 200}) {
     const Lapack lapack = random_lapack(p);
     const Dense before = random_schur_form(p, n);

@@ -49,6 +49,8 @@ std::vector<Child>& children();
 bool add_case(const char* name, void (*body)(Precision), const char* letters) noexcept;
 bool add_child(const char* name, void (*body)(const Words&)) noexcept;
 
+const char* affordable_precisions(std::string_view name) noexcept;
+
 #define HOIST_CASES(name, letters)                                         \
   void name(::hoist::test::Precision);                                     \
   const bool name##_added = ::hoist::test::add_case(#name, name, letters); \
@@ -59,6 +61,10 @@ bool add_child(const char* name, void (*body)(const Words&)) noexcept;
 
 // Four cases, name_s to name_z, whose body sees the precision as `p`.
 #define TEST_EACH_PRECISION(name) HOIST_CASES(name, "sdcz")
+
+// The same on a GPU and in the full suite. Otherwise only two of them, which between them are real, complex, single and
+// double: PoCL would take too long over all four.
+#define TEST_IN_PRECISIONS(name) HOIST_CASES(name, ::hoist::test::affordable_precisions(#name))
 
 // A body that run_child() (process.hpp) runs in a fresh process with other settings. It sees `arguments`, and a failed
 // CHECK in it prints the message and exits with status 1.
