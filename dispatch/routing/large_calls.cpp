@@ -6,10 +6,12 @@ namespace hoist::dispatch {
 namespace {
 
 constinit std::atomic<int> count = 0;
-constinit thread_local const FrameMark* large_call = nullptr;
+constinit thread_local const Call* large_call = nullptr;
 // While a core is spared, which only a thread does whose large call is the only one.
 constinit std::atomic<int> threads_before = 0;
 constinit thread_local const fallback::Library* sparing = nullptr;
+
+bool is_nested(const Call& call) { return large_call != nullptr && large_call->mark.encloses(&call.mark); }
 
 void forget_large_call() {
   if (const fallback::Library* cpu = std::exchange(sparing, nullptr)) {
@@ -23,20 +25,24 @@ void forget_large_call() {
 }  // namespace
 
 void begin_large_call(Call& call) {
-  if (call.is_counted || (large_call != nullptr && large_call->encloses(&call.mark))) return;
+  if (call.is_counted || is_nested(call)) return;
   if (large_call != nullptr) forget_large_call();
   call.is_counted = true;
   call.mark.set();
-  large_call = &call.mark;
+  large_call = &call;
   ++count;
 }
 
 void end_large_call(Call& call) {
   call.mark.clear();
-  if (large_call == &call.mark) forget_large_call();
+  if (large_call == &call) forget_large_call();
 }
 
 int count_large_calls() { return count; }
+
+bool is_part_of_non_finite_call(const Call& call) {
+  return is_nested(call) && large_call->reason == Reason::non_finite;
+}
 
 // Other libraries follow OpenMP's settings until their own is first used.
 void spare_a_core(const Call& call, Index cores) {

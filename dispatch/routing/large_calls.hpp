@@ -9,6 +9,9 @@ namespace hoist::dispatch {
 void begin_large_call(Call& call);
 void end_large_call(Call& call);
 int count_large_calls();
+// What LAPACK makes of Inf and NaN depends on every rounding before it, so the finite parts of such a call stay on the
+// CPU too.
+bool is_part_of_non_finite_call(const Call& call);
 
 // Has the CPU library do a counted call with one thread fewer, if it would fill all `cores` and hardly misses one.
 // Otherwise the helper would get no core at all, and a start would hold up one thread, for which all others wait.

@@ -103,6 +103,7 @@ class Router final : public Executor {
     if (settings().device == "none" || !may_use_driver()) return Reason::no_device;
     if (!may_reach_device(call.routine->level)) return Reason::slower;
     if (!rounds_to_nearest()) return Reason::rounding;
+    if (is_part_of_non_finite_call(call)) return Reason::non_finite;
     const CallersState kept;
     try {
       return route(call);
