@@ -13,7 +13,7 @@
 #define PANEL QR_WIDTH
 // A team of work-items takes a column, and each has so many reads in flight.
 #define TEAMS (GROUP / PANEL)
-#define READS (16 / COMPONENTS)
+#define READS (32 / COMPONENTS)
 
 INLINE int team_id(void) { return item_id() / PANEL; }
 INLINE int member_id(void) { return item_id() % PANEL; }
@@ -136,7 +136,10 @@ INLINE Real4 reflect(Memory m, int k, int p, Reflector h, const __local Products
                      __local Real4* shared) {
   Real4 longest = NO_CANDIDATE;
   const int teams = get_num_groups(0) * TEAMS;
-  for (int first = k + 1; first + (int)get_group_id(0) < m.cols; first += teams) {
+  const int turns = (m.cols - (k + 1) - (int)get_group_id(0) + teams - 1) / teams;
+  for (int turn = 0; turn < turns; ++turn) {
+    // Back and forth, so that a pass begins with the columns that the last one left in the cache.
+    const int first = k + 1 + (k % 2 == 0 ? turn : turns - 1 - turn) * teams;
     const int j = first + team_id() * get_num_groups(0) + get_group_id(0), source = j == p ? k : j;
     const bool live = j < m.cols, steps = live && k >= 0;
     T f = steps && member_id() < k ? F(source, member_id()) : ZERO, sum = ZERO;

@@ -30,10 +30,15 @@ void unbalance(const Matrix& a) {
   }
 }
 
+void clear_below_diagonal(const Matrix& a) {
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = j + 1; i < a.rows; ++i) a.set(i, j, 0);
+  }
+}
+
 // Two pairs and a single row in turn, in LAPACK's standard form.
 void make_blocks(const Matrix& t) {
   for (Index i = 1; i < t.rows; ++i) {
-    for (Index below = i + 1; below < t.rows; ++below) t.set(below, i - 1, 0);
     const bool is_second = !is_complex(t.precision) && i % 5 % 2 == 1;
     t.set(i, i - 1, is_second ? -0.6 - 0.5 * uniform(t.seed, i) : 0);
     if (!is_second) continue;
@@ -54,13 +59,15 @@ void Matrix::set(Index i, Index j, Scalar value) const {
 
 void Matrix::generate() const {
   // Random entries of this size give a spectral norm near 1/2 at every order, against a diagonal of 1 to 2.
-  const bool dominant = fill == Fill::dominant || fill == Fill::definite || fill == Fill::schur;
+  const bool dominant =
+      fill == Fill::dominant || fill == Fill::definite || fill == Fill::triangular || fill == Fill::schur;
   const double scale = dominant ? 1 / (3 * std::sqrt(static_cast<double>(std::max(rows, cols)))) : 1;
   if (fill == Fill::zero) return static_cast<void>(std::memset(data, 0, bytes()));
   const auto fill_parts = is_double(precision) ? fill_uniform<double> : fill_uniform<float>;
   fill_parts(data, ld * cols * components(precision), seed, scale);
   if (fill == Fill::random) return;
   if (fill == Fill::unbalanced) return unbalance(*this);
+  if (fill == Fill::hessenberg || fill == Fill::triangular || fill == Fill::schur) clear_below_diagonal(*this);
   if (fill == Fill::hessenberg) {
     for (Index i = 1; i < rows; ++i) set(i, i - 1, std::sqrt(static_cast<double>(rows - i) / 3));
     return;

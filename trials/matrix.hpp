@@ -16,7 +16,8 @@ enum class Fill {
   dominant,    // a diagonal that outweighs the rest: the matrix and its triangles, unit or not, are well conditioned
   definite,    // the same with a positive diagonal
   unbalanced,  // random, with every third row smaller and that column larger
-  hessenberg,  // its upper Hessenberg part is like what a random matrix is reduced to
+  hessenberg,  // like what a random matrix is reduced to
+  triangular,  // the upper triangle of `dominant`
   schur,       // a Schur form with the diagonal of `dominant`, and mostly pairs if real
   zero,
 };

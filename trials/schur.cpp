@@ -245,8 +245,31 @@ double pencil(Trial& trial, const Case& call) {
   return trial.residual(az, bz * block_diagonal(trial, a, values));
 }
 
+// gghrd, or with `iterates` hgeqz. Both multiply the Q and Z that they are given.
+template <bool iterates>
+double pencil_step(Trial& trial, const Case& call) {
+  const Index n = call.n;
+  const Matrix a = trial.updated(n, n, iterates ? Fill::hessenberg : Fill::random);
+  const Matrix b = trial.updated(n, n, Fill::triangular);
+  const Eigenvalues values(trial, call);
+  const Matrix q = trial.updated(n, n, Fill::dominant);
+  const Matrix z = trial.updated(n, n, Fill::dominant);
+  iterates ? trial.run({'S', 'V', 'V', n, Index{1}, n, a, b, Array(values.first), values.second(),
+                        Array(trial.output(n, 1)), q, z, Workspace{}, trial.if_complex(trial.scratch(n)), Info{}})
+           : trial.run({'V', 'V', n, Index{1}, n, a, b, q, z, Info{}});
+  const auto residual = [&](const Matrix& matrix, Band before, Band after) {
+    return trial.residual(
+        dense(trial.original(q)) * band(trial.original(matrix), before) * op('C', dense(trial.original(z))),
+        dense(q) * band(matrix, after) * op('C', dense(z)));
+  };
+  return std::max(residual(a, iterates ? hessenberg : Band{}, iterates ? schur_form(call) : hessenberg),
+                  residual(b, Band::triangle('U'), Band::triangle('U')));
+}
+
 }  // namespace
 
+constinit const Recipe gghrd_trial{"", "n", pencil_step<false>, nullptr, true};
+constinit const Recipe hgeqz_trial{"", "n", pencil_step<true>, nullptr, true};
 constinit const Recipe ggev_trial{"", "n", pencil<false>};
 constinit const Recipe gges_trial{"", "n", pencil<true>, nullptr, true};
 constinit const Recipe geev_trial{"NV VN", "n", geev<false>};

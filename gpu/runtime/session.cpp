@@ -54,7 +54,7 @@ void Session::await(Stream& stream, const Upload& upload) {
   const auto last = std::ranges::find(unchecked_, upload, &decltype(unchecked_)::value_type::first);
   if (last == unchecked_.end()) return;
   for (const auto& [earlier, view] : std::span(unchecked_.begin(), last + 1)) {
-    const Index groups = std::min(ceil_div(view.rows * view.cols, 4096), 8 * job_.device.compute_units);
+    const Index groups = std::min(ceil_div(view.rows, 4096) * view.cols, 8 * job_.device.compute_units);
     stream.launch({"elementwise", "abort_if_non_finite"}, view.precision, {groups}, {view, ControlWords{}});
   }
   unchecked_.erase(unchecked_.begin(), last + 1);

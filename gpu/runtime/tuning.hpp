@@ -64,7 +64,7 @@ inline constexpr Index exponent_columns = 16;
 inline constexpr Index swap_columns = 8;
 
 // Rows and columns of a tile of Sylvester's equation.
-inline constexpr Index sylvester_tile = 32;
+inline constexpr Index sylvester_tile = 16;
 
 // The sizes in kernels/bulges.cl. A work-group keeps two windows in local memory.
 struct ChaseGeometry {

@@ -61,9 +61,10 @@ TEST(every_row_has_the_wheels_names) {
 // The suites of tests/blas, tests/lapack and tests/faults go through these lists. The rest have files of their own.
 TEST(every_row_is_tested) {
   const Precision z{'z'};
-  Words tested{"gemv",  "hemv",  "heev",  "heevd", "heevr", "gesvd",  "gesdd",  "gelsd",  "geev",  "geevx", "gees",
-               "geesx", "orghr", "hseqr", "trsen", "trevc", "trevc3", "trsyl",  "trsyl3", "ggev",  "gges",  "heevx",
-               "hegv",  "hegvd", "hegvx", "hegst", "gelss", "geqrt",  "gemqrt", "pstrf",  "lange", "lansy", "lanhe"};
+  Words tested{"gemv",   "hemv",   "heev",  "heevd", "heevr", "gesvd", "gesdd", "gelsd",  "geev",
+               "geevx",  "gees",   "geesx", "orghr", "hseqr", "trsen", "trevc", "trevc3", "trsyl",
+               "trsyl3", "ggev",   "gges",  "heevx", "hegv",  "hegvd", "hegvx", "hegst",  "gelss",
+               "geqrt",  "gemqrt", "pstrf", "lange", "lansy", "lanhe", "gghrd", "hgeqz"};
   for (const char* rest : {"trf", "sv", "trs", "trs2", "tri", "tri2", "con"})
     tested.insert(tested.end(), {text("sy%s", rest), text("he%s", rest)});
   for (const Words& list : {level3_routines(z), lapack_routines(), whole_routines()})

@@ -96,6 +96,8 @@ constexpr Signature lapack_signatures[] = {
     {"trsyl3", "TT1##*#*#*#*{zL}*L"},
     {"ggev", "VV#*#*#*{*}**#*#*L[*]"},
     {"gges", "VVNz#*#*#z*{*}**#*#*L[*]z"},
+    {"gghrd", "VV#1#*#*#*#*#"},
+    {"hgeqz", "EVV#1#*#*#*{*}**#*#*L[*]"},
     {"heev", "VU#*#**L[*]"},
     {"heevd", "VU#*#**L[*L]zL"},
     {"heevr", "VAU#*#rr1#rz**#z*L[*L]zL"},

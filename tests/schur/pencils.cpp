@@ -1,4 +1,4 @@
-// ggev and gges.
+// ggev and gges, and their steps gghrd and hgeqz.
 #include <algorithm>
 
 #include "tests/checks/routines.hpp"
@@ -41,6 +41,19 @@ Solution solve(const Lapack& lapack, const std::string& routine, const Dense& a,
   return {alpha.read(), beta.read(), stored_a.read(), stored_b.read(), left.read(), right.read()};
 }
 
+void expect_schur_pair(Precision p, const Dense& a, const Dense& b, const Solution& schur) {
+  CHECK(same_bits(schur.b, triangular(schur.b, 'U')), "B is not triangular");
+  for (const auto& [before, after] : {std::pair{&a, &schur.a}, {&b, &schur.b}}) {
+    expect_normwise_zero(p, std::sqrt(a.rows()) * frobenius_norm(*before),
+                         {{1, {before, &schur.right}}, {-1, {&schur.left, after}}});
+  }
+  for (int k = 0; k < a.rows(); ++k) {
+    if (!p.is_complex() && schur.alpha[k].imag() != 0) continue;
+    CHECK(schur.alpha[k] == schur.a(k, k) && schur.beta(k, 0) == schur.b(k, k), "eigenvalue %d is not the diagonal's",
+          k);
+  }
+}
+
 TEST_IN_PRECISIONS(pencils_take_the_blocked_routines) {
   constexpr int n = 110;
   accept_routes("mixed");
@@ -52,12 +65,30 @@ TEST_IN_PRECISIONS(pencils_take_the_blocked_routines) {
   for (int k = 0; k < n; ++k) d(k, k) = eigen.alpha[k] / eigen.beta(k, 0);
   expect_normwise_zero(p, frobenius_norm(a) * frobenius_norm(v), {{1, {&a, &v}}, {-1, {&b, &v, &d}}});
 
-  const Solution schur = solve(random_lapack(p), "gges", a, b);
-  CHECK(same_bits(schur.b, triangular(schur.b, 'U')), "B is not triangular");
-  for (const auto& [before, after] : {std::pair{&a, &schur.a}, {&b, &schur.b}}) {
-    expect_normwise_zero(p, std::sqrt(n) * frobenius_norm(*before),
-                         {{1, {before, &schur.right}}, {-1, {&schur.left, after}}});
-  }
+  expect_schur_pair(p, a, b, solve(random_lapack(p), "gges", a, b));
+}
+
+TEST_IN_PRECISIONS(the_steps_of_qz_take_the_blocked_routines) {
+  constexpr int n = 80;  // laqz0 hands fewer than 75 rows back
+  accept_routes("mixed");
+  const Lapack lapack = random_lapack(p);
+  const Dense a = random_dense(p, n, n);
+  const Dense b = triangular(random_positive_definite(p, n), 'U');
+  const Matrix s = lapack.store(a);
+  const Matrix t = lapack.store(b);
+  const Matrix q = lapack.store(Dense(n, n, NAN));
+  const Matrix z = lapack.store(Dense(n, n, NAN));
+  CHECK(lapack.call("gghrd", {'I', 'I', n, 1, n, s, s.ld(), t, t.ld(), q, q.ld(), z, z.ld()}) == 0, "gghrd failed");
+  const StoredValues alpha(lapack, n);
+  const Matrix beta = lapack.store(Dense(n, 1, NAN));
+  const Matrix real_work = lapack.store(Dense(n, 1));
+  const int info = lapack.call_with_workspace(
+      "hgeqz", alpha.between({'S', 'V', 'V', n, 1, n, s, s.ld(), t, t.ld()}, {beta, q, q.ld(), z, z.ld()}), n,
+      p.is_complex() ? Arguments{real_work} : Arguments{});
+  CHECK(info == 0, "info is %d", info);
+
+  const Solution schur{alpha.read(), beta.read(), s.read(), t.read(), q.read(), z.read()};
+  expect_schur_pair(p, a, b, schur);
 }
 
 TEST_IN_PRECISIONS(infinite_eigenvalues_stay_infinite) {
