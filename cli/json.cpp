@@ -23,6 +23,7 @@ void add_unless_empty(Json& object, const char* key, const std::string& text) {
 
 Json as_json(const gpu::Tuning& tuning) {
   return {{"tensor", tuning.gemm != gpu::GemmForm::portable},
+          {"int8", tuning.emulates},
           {"group_size", tuning.group_size},
           {"gemm_item", tuning.gemm_item},
           {"gemm_depth", tuning.gemm_depth},

@@ -60,10 +60,12 @@ void put(Json& place, const Value& value) {
 namespace gpu {
 
 HOIST_FIELDS(DeviceInfo, name, platform, driver, is_gpu, is_cpu, shares_host_memory, exact_float, exact_double,
-             rounds_float_division, nvidia_generation, compute_units, clock_mhz, memory, largest_allocation,
-             local_memory, largest_group, ordinal)
-HOIST_FIELDS(Tuning, gemm, inline_ptx, groups_can_wait, group_size, gemm_item, gemm_depth, vector_columns,
-             flops_per_byte)
+             flushes_float, unit_lanes, rounds_float_division, nvidia_generation, nvidia_revision, compute_units,
+             clock_mhz, memory, largest_allocation, local_memory, largest_group, ordinal)
+HOIST_FIELDS(EmulationCosts, term, operand_entry, result_entry, product)
+HOIST_FIELDS(KernelChoice, newest_ptx, int8)
+HOIST_FIELDS(Tuning, gemm, ptx, groups_can_wait, group_size, gemm_item, gemm_depth, vector_columns, flops_per_byte,
+             emulates, emulation_costs)
 HOIST_FIELDS(ProgramName, program, precision)
 
 }  // namespace gpu
@@ -73,7 +75,7 @@ namespace dispatch {
 HOIST_FIELDS(TypedFamily, precision, id)
 HOIST_FIELDS(Cost, order, flops, bytes, serial_columns, cpu_efficiency)
 HOIST_FIELDS(Cpu, file, build, naming, wide, threads, is_unoptimised)
-HOIST_FIELDS(Request, task, machine, device, rank, portable, timeout, memory, copy_threads, cpu, family, families, idle,
+HOIST_FIELDS(Request, task, machine, device, rank, kernels, timeout, memory, copy_threads, cpu, family, families, idle,
              goes_on, tuning, client, ends_with_client)
 HOIST_FIELDS(Failure, cause, kind, attempts, time, machine, time_limit)
 HOIST_FIELDS(DeviceList, failure, devices, driver_files, entry_files, driver_variables)

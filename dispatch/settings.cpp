@@ -45,6 +45,20 @@ std::optional<LogModes> log_modes(std::string_view text) {
   return modes;
 }
 
+std::optional<gpu::KernelChoice> kernel_choice(std::string_view text) {
+  gpu::KernelChoice choice;
+  for (const std::string& word : split(text, ", +")) {
+    if (word == "int8") {
+      choice.int8 = true;
+    } else if (word == "portable" || word == "ampere") {
+      choice.newest_ptx = std::min(choice.newest_ptx, word == "ampere" ? gpu::KernelChoice::ampere : 0);
+    } else if (word != "auto" && !word.empty()) {
+      return std::nullopt;
+    }
+  }
+  return choice;
+}
+
 // For a switch that has one word.
 auto only(std::string_view word) {
   return [=](std::string_view text) { return text == word ? std::optional(true) : std::nullopt; };
@@ -96,7 +110,8 @@ Settings read_settings() {
       "HOIST_THREADS", settings.threads, [](const auto& text) { return whole_number(text, 1, 256); },
       "a whole number from 1 to 256");
   read("HOIST_START_TIMEOUT", settings.start_timeout, seconds, "a number of seconds above 0");
-  read("HOIST_KERNELS", settings.portable_kernels, only("portable"), "auto or portable");
+  read("HOIST_KERNELS", settings.kernels, kernel_choice,
+       "auto, portable or ampere, or int8 alone or with one of those");
   read("HOIST_START", settings.early_start, only("early"), "auto or early");
   read_local_rank(settings);
   return settings;

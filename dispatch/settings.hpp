@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/precision.hpp"
+#include "gpu/runtime/tuning.hpp"
 
 namespace hoist::dispatch {
 
@@ -24,7 +24,7 @@ struct Settings {
   std::optional<Index> threads;
   double start_timeout = 30;
   bool early_start = false;
-  bool portable_kernels = false;
+  gpu::KernelChoice kernels;
 
   // This process's place among the MPI ranks on its machine.
   Index local_rank = 0;

@@ -1,5 +1,5 @@
-add_library(hoist_supervisor STATIC host_load.cpp refinement.cpp self_test.cpp speeds.cpp supervisor.cpp timings.cpp worker.cpp
-  worker_process.cpp)
+add_library(hoist_supervisor STATIC host_load.cpp large_products.cpp refinement.cpp self_test.cpp speeds.cpp supervisor.cpp
+  timings.cpp worker.cpp worker_process.cpp)
 target_link_libraries(hoist_supervisor PUBLIC hoist_dispatch hoist_trials)
 
 # The library finds it by this place. Its C++ runtime is its own, since it starts in any application's environment.

@@ -36,7 +36,7 @@ bool Supervisor::measure_second_start(const Store& store) try {
 void Supervisor::prepare_others(const Store& store) {
   std::vector<TypedFamily> others = typed_families();
   std::erase_if(others, [&](TypedFamily family) {
-    return family.id == FamilyId::vector || !store.device().supports(family.precision) || store.self_test(family);
+    return family.id == FamilyId::vector || !store.serves(family) || store.self_test(family);
   });
   std::stable_partition(others.begin(), others.end(),
                         [&](TypedFamily family) { return family.precision == request_.family.precision; });

@@ -2,14 +2,12 @@
 #include <fmt/core.h>
 
 #include "base/clock.hpp"
-#include "gpu/blas/multiply.hpp"
 #include "helper/worker.hpp"
 #include "trials/selection.hpp"
 
 namespace hoist::helper {
 namespace {
 
-constexpr const char* wrong_answer = "the kernels gave a wrong answer";
 // A little past the widest block of any algorithm.
 constexpr Index largest_size = 1100;
 // A case twice the size is tried while the last one took the device less than this.
@@ -31,48 +29,8 @@ double test_case(Worker& worker, trials::Case call, const std::vector<Index>& sh
     seconds = watch.seconds();
   };
   const double residual = worker.run(call, true, call_once, {.guard = true});
-  if (!(residual < call.routine->residual_limit())) throw trials::WrongResult(wrong_answer);
+  if (!(residual < call.routine->residual_limit())) throw trials::WrongResult();
   return seconds;
-}
-
-// Only large products take GEMM's other form, and whether a call makes one depends on how it is cut. This one is not
-// cut.
-void test_large_form(Worker& worker, Precision precision) {
-  constexpr Index n = 2051;
-  constexpr Index depth = 521;
-  gpu::GemmForm form{};
-  worker.run([&](gpu::Session& session) {
-    form = best_form(session.main, DeviceView::column_major(nullptr, precision, n, depth, n), n);
-  });
-  if (form == worker.tuning(precision).gemm) return;
-
-  worker.begin_step("testing a large product");
-  trials::Arena arena;
-  std::uint64_t seed = 0;
-  const auto random_matrix = [&](Index rows, Index cols) {
-    std::byte* memory = arena.take(trials::volume(rows, cols, size_of(precision)));
-    const trials::Matrix matrix{precision, rows, cols, rows, memory, trials::Fill::random, ++seed};
-    matrix.generate();
-    return matrix;
-  };
-  const auto view = [&](const trials::Matrix& m) {
-    return HostView::column_major(m.data, precision, m.rows, m.cols, m.ld);
-  };
-  const trials::Matrix a = random_matrix(n, depth);
-  const trials::Matrix b = random_matrix(depth, n);
-  const trials::Matrix c = random_matrix(n, n);
-  constexpr double largest_error = depth * 0x1p-24;  // the form is one of single precision
-  // The form cannot hold the second of these, and so hands over to other kernels.
-  for (const double corner : {1.0, 0x1p-100}) {
-    a.set(0, 0, corner);
-    c.generate();
-    worker.run([&](gpu::Session& session) {
-      const DeviceView product = session.bring(view(c));
-      multiply(session.main, 1, session.bring(view(a)), session.bring(view(b)), 0, product);
-      session.download(product, view(c), session.main.mark());
-    });
-    if (!(relative_difference(dense(a) * dense(b), dense(c)) < largest_error)) throw trials::WrongResult(wrong_answer);
-  }
 }
 
 }  // namespace
@@ -97,6 +55,7 @@ void run_self_test(Worker& worker, dispatch::TypedFamily family) {
     test_case(worker, first_case_of("trsm"), {2 * block + 5, 3});
   }
   if (family == family.base()) test_large_form(worker, family.precision);
+  if (family == family.base() && tuning.emulates) test_emulation(worker, family.precision);
 
   // One routine goes on past a work-group's rows, and from there past the blocks that only a fast device gets to use.
   const trials::Case leader = cases_of(routines_of(family).front().name()).front();

@@ -110,6 +110,18 @@ double measure_gemm_flops(Worker& worker, Precision precision) {
   return flops_per_term(precision) * speed_on_device(worker, precision, 3, 4096, square);
 }
 
+// A GeForce card has tensor cores for BF16 and next to none for double precision, on which that form relies.
+double measure_usable_flops(Worker& worker, Precision precision) {
+  constexpr double most_lead = 3;
+  const double flops = measure_gemm_flops(worker, precision);
+  const gpu::Tuning tuning = worker.tuning(precision);
+  if (!fastest_form(tuning.ptx, precision, tuning.gemm)) return flops;
+  const auto square = [&](gpu::Stream& stream, const auto& a, const auto& c) {
+    multiply(stream, 1, gpu::Packed{a, tuning.gemm}, a, 0, c);
+  };
+  return std::min(flops, most_lead * flops_per_term(precision) * speed_on_device(worker, precision, 3, 2048, square));
+}
+
 double measure_vector_bytes(Worker& worker, Precision precision) {
   worker.begin_step("timing gemv and symv");
   constexpr double matrices_read = 2.5;

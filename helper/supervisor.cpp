@@ -84,8 +84,7 @@ SelfTestResult Supervisor::test_rivals(const gpu::DeviceInfo& device, TypedFamil
   constexpr double clear_lead = 1.3;  // more than other processes on the device can fake
   SelfTestResult best = test(family, rivals.front());
   for (const gpu::Tuning& rival : std::span(rivals).subspan(1)) {
-    const bool is_plain = rival.gemm == gpu::GemmForm::portable;
-    if (is_plain && clear_lead * best.speeds.gemm_flops > plain_flops_at_most(device, family.precision)) continue;
+    if (clear_lead * best.speeds.gemm_flops > plain_flops_at_most(device, family.precision)) break;
     SelfTestResult next = test(family, rival);
     next.passed_over = either(best.passed_over, best.failure);
     const auto wins = [&] { return best.failure || next.speeds.gemm_flops > clear_lead * best.speeds.gemm_flops; };
@@ -100,24 +99,39 @@ SelfTestResult Supervisor::test_rivals(const gpu::DeviceInfo& device, TypedFamil
   return best;
 }
 
+// Adds the emulation of double precision to a base family that has passed, if that passes too and can ever be faster.
+SelfTestResult Supervisor::with_emulation(const Store& store, TypedFamily family, SelfTestResult native) {
+  const Precision precision = family.precision;
+  if (!is_double(precision) || !store.device().is_gpu || native.tuning(precision).emulates) return native;
+  const auto tried = worker_.ask<SelfTestResult>(
+      {Task::Kind::try_emulation, family, native.tuning(precision), native.speeds.gemm_flops});
+  native.passed_over = either(native.passed_over, tried.failure);
+  if (tried.failure || tried.tuning(precision).emulation_costs.term >= 1) return native;
+  native.speeds.gemm_flops = std::max(native.speeds.gemm_flops, tried.speeds.gemm_flops);
+  native.tunings = tried.tunings;
+  native.programs = building_on(native, precision, tried).programs;
+  return native;
+}
+
 SelfTestResult Supervisor::find_working_kernels(const Store& store, TypedFamily family) {
   const auto base = family == family.base() ? std::nullopt : store.self_test(family.base());
   const std::unique_ptr<cache::Lock> quiet_device(base ? nullptr : new auto(lock("timing")));  // GEMM is timed too
   Failure passed_over;
   if (const auto tuned = base ? std::nullopt : store.tuned(family.precision)) {
     SelfTestResult result = test(family, *tuned);
-    if (!result.failure) return result;
+    if (!result.failure) return with_emulation(store, family, result);
     passed_over = result.failure;
   }
 
   Failure failure;  // of the first portable kernels, which says most
   std::vector rivals = base ? std::vector{base->tuning(family.precision)}
-                            : rival_tunings(store.device(), family.precision, request_.portable);
+                            : rival_tunings(store.device(), family.precision, request_.kernels);
   for (;;) {
     SelfTestResult result = test_rivals(store.device(), family, rivals);
     result.passed_over = passed_over = either(passed_over, either(result.passed_over, result.failure));
-    if (!result.failure) return base ? building_on(*base, family.precision, result) : result;
-    const bool is_portable = !rivals.back().inline_ptx;
+    if (!result.failure)
+      return base ? building_on(*base, family.precision, result) : with_emulation(store, family, result);
+    const bool is_portable = rivals.back().ptx == 0;
     if (is_portable && result.failure.kind == Failure::Kind::timeout) return {.failure = result.failure};
     if (is_portable) failure = either(failure, result.failure);
     const auto plainer = plainer_tuning(store.device(), family.precision, rivals.back());
@@ -172,7 +186,7 @@ void Supervisor::prepare_all(const Store& store) {
   const auto is_new = [&](TypedFamily family) { return !store.self_test(family); };
   if (std::ranges::count_if(request_.families, is_new) > 1 && own_cores() >= cores_for_compiling_at_once) {
     const gpu::Tuning first =
-        store.tuned(precision).value_or(default_tuning(store.device(), precision, request_.portable));
+        store.tuned(precision).value_or(default_tuning(store.device(), precision, request_.kernels));
     worker_.ask<SelfTestResult>({Task::Kind::compile_all, request_.family, first});
   }
   for (const TypedFamily family : request_.families) {
@@ -212,7 +226,7 @@ SelfTestResult Supervisor::answer() try {
                        : SelfTestResult{{why}};
   }
   if (store && request_.task == Request::Task::measure) return measure_all(*store), SelfTestResult();
-  if (!store || !store->device().supports(family.precision)) return {};
+  if (!store || !store->serves(family)) return {};
   if (request_.task == Request::Task::upgrade) return upgrade(*store, family), SelfTestResult();
   if (request_.task == Request::Task::prepare) prepare(*store, family);
   if (request_.task == Request::Task::prepare_all) prepare_all(*store);

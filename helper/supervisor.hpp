@@ -31,6 +31,7 @@ class Supervisor {
   std::optional<Store> choose_device();
   SelfTestResult test(TypedFamily family, const gpu::Tuning& tuning);
   SelfTestResult test_rivals(const gpu::DeviceInfo& device, TypedFamily family, const std::vector<gpu::Tuning>& rivals);
+  SelfTestResult with_emulation(const Store& store, TypedFamily family, SelfTestResult native);
   SelfTestResult find_working_kernels(const Store& store, TypedFamily family);
   void note_outcome(const Store& store, const Failure& failure);
   bool complete_self_test(const Store& store, TypedFamily family);

@@ -26,9 +26,6 @@ std::vector<std::string> without(std::vector<std::string> texts, const std::vect
   return texts;
 }
 
-// The bands of complex problems are real too.
-bool is_for_bands(std::string_view program) { return program == "divide"; }
-
 bool is_opencl_driver(const std::string& file) {
   return fallback::object_at(fallback::Handle(file.c_str()).find("clGetExtensionFunctionAddress")).file() == file;
 }
@@ -142,14 +139,10 @@ std::string Worker::binary(const gpu::ProgramName& name, const gpu::Tunings& tun
 
 void Worker::compile_all(Precision precision) {
   begin_step("compiling the kernels");
-  const gpu::GemmForm form = tuning(precision).gemm;
   std::vector<std::jthread> compilers;
   for (const std::string_view program : kernels::program_names()) {
-    const auto* traits = std::ranges::find(gpu::gemm_forms, program, &gpu::GemmFormTraits::program);
-    const bool is_needed = traits == gpu::gemm_forms.end() || traits == &traits_of(form) ||
-                           (traits->fallback == form && traits->runs_on(store().device(), precision));
     const gpu::ProgramName name{std::string(program), precision};
-    if (!is_needed || (is_complex(precision) && is_for_bands(program)) ||
+    if (!may_need(program, precision, tuning(precision)) ||
         cache::read(store().binary_name(name, kernel_set_->tunings)))
       continue;
     compilers.emplace_back([this, name] {
@@ -162,10 +155,14 @@ void Worker::compile_all(Precision precision) {
   }
 }
 
-void Worker::use(const gpu::Tunings& tunings) {
-  used_.clear();
+void Worker::retune(const gpu::Tunings& tunings) {
   kernel_set_ = std::make_shared<gpu::KernelSet>(
       gpu::KernelSet{tunings, [this, tunings](const auto& name) { return binary(name, tunings); }});
+}
+
+void Worker::use(const gpu::Tunings& tunings) {
+  used_.clear();
+  retune(tunings);
   if (device_) return;
   begin_step("opening the device");
   try {

@@ -34,6 +34,9 @@ class Worker final : dispatch::Executor {
 
   // Jobs from now on have these tunings. Programs that the cache lacks are compiled and stored.
   void use(const gpu::Tunings& tunings);
+  // The same, without forgetting the programs used so far.
+  void retune(const gpu::Tunings& tunings);
+  const gpu::Tunings& tunings() const { return kernel_set_->tunings; }
   // Compiles all that a precision may need of those, on a thread for each program. Errors are left to the self-tests.
   void compile_all(Precision precision);
   const gpu::Tuning& tuning(Precision precision) const { return kernel_set_->tuning(precision); }
@@ -83,8 +86,16 @@ inline std::vector<trials::Case> cases_of(const std::string& routine) {
 // self_test.cpp. Throws trials::WrongResult.
 void run_self_test(Worker& worker, dispatch::TypedFamily family);
 
+// large_products.cpp. The first two throw trials::WrongResult. The last two need a tuning that emulates, and
+// the last that it does so at no cost.
+void test_large_form(Worker& worker, Precision precision);
+void test_emulation(Worker& worker, Precision precision);
+gpu::EmulationCosts measure_emulation(Worker& worker, Precision precision, double native_flops);
+
 // speeds.cpp
 double measure_gemm_flops(Worker& worker, Precision precision);
+// The same, but no more than a few times the speed of the form that small products take.
+double measure_usable_flops(Worker& worker, Precision precision);
 double measure_vector_bytes(Worker& worker, Precision precision);
 double measure_bus_bytes(Worker& worker);
 double measure_core_flops(Precision precision);

@@ -22,10 +22,26 @@ struct Message {
   std::array<char, 60000> text{};
 };
 
+// On top of a tuning that has passed.
+SelfTestResult try_emulation(Worker& worker, const Task& task) {
+  const Precision precision = task.family.precision;
+  SelfTestResult result{.tunings = tunings_around(worker.store().device(), precision, task.tuning)};
+  gpu::Tuning& tuning = result.tunings.at(std::to_underlying(precision));
+  tuning.emulates = true;
+  worker.use(result.tunings);
+  test_emulation(worker, precision);
+  result.programs = worker.programs_used();
+  tuning.emulation_costs = measure_emulation(worker, precision, task.native_flops);
+  worker.use(result.tunings);
+  result.speeds.gemm_flops = measure_gemm_flops(worker, precision);
+  return result;
+}
+
 std::string carry_out(Worker& worker, const Task& task) {
   const Precision precision = task.family.precision;
   if (task.kind == Task::Kind::list_devices) return encode(worker.list_devices());
   if (task.kind == Task::Kind::time) return encode(measure_timings(worker, task.family));
+  if (task.kind == Task::Kind::try_emulation) return encode(try_emulation(worker, task));
 
   SelfTestResult result{.tunings = tunings_around(worker.store().device(), precision, task.tuning)};
   worker.use(result.tunings);
@@ -35,7 +51,7 @@ std::string carry_out(Worker& worker, const Task& task) {
   run_self_test(worker, task.family);
   result.programs = worker.programs_used();
   if (task.family == task.family.base()) {
-    result.speeds.gemm_flops = measure_gemm_flops(worker, precision);
+    result.speeds.gemm_flops = measure_usable_flops(worker, precision);
     result.speeds.link_bytes = worker.device().link_bytes();
     result.speeds.core_flops = measure_core_flops(precision);
   }

@@ -10,9 +10,18 @@
 namespace hoist::helper {
 
 struct Task {
-  enum class Kind : std::uint8_t { list_devices, open_device, compile_all, self_test, time, try_tuning } kind;
+  enum class Kind : std::uint8_t {
+    list_devices,
+    open_device,
+    compile_all,
+    self_test,
+    try_emulation,
+    time,
+    try_tuning
+  } kind;
   dispatch::TypedFamily family;
   gpu::Tuning tuning;
+  double native_flops = 0;  // for try_emulation
 };
 
 // The process must have no other threads.

@@ -13,7 +13,7 @@ typedef struct {
 INLINE Real diagonal_entry(Tridiagonal t, int i) { return t.of_bidiagonal ? 0 : t.band[2 * i]; }
 INLINE Real entry_after(Tridiagonal t, int i) { return t.band[t.of_bidiagonal ? i : 2 * i + 1]; }
 
-#if INLINE_PTX && IS_DOUBLE
+#if PTX && IS_DOUBLE
 // A full division branches, which keeps two of them from overlapping. The estimate has 20 bits, and one step triples
 // them.
 INLINE Real over_pivot(Real x, Real pivot) {

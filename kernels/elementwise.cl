@@ -50,6 +50,12 @@ KERNEL largest(MATRIX(a), __global Real* results) {
 // The groups take runs of a column in turn, and each work-item has so many reads in flight.
 #define READS 8
 
+// On a device that flushes subnormal numbers, such a part could give a product that is one. The test is on bits, since
+// a comparison would flush too.
+INLINE bool is_tiny(float x) { return (as_uint(x) << 1) - 1 < (as_uint(0x1p-40f) << 1) - 1; }
+
+INLINE bool is_safe(T x) { return is_finite(x) && !(FLUSHES && (is_tiny(real_part(x)) || is_tiny(imag_part(x)))); }
+
 KERNEL abort_if_non_finite(MATRIX(a), CONTROL) {
   const long runs_in_a_column = (a.rows + GROUP * READS - 1) / (GROUP * READS);
   bool finite = true;
@@ -57,7 +63,7 @@ KERNEL abort_if_non_finite(MATRIX(a), CONTROL) {
     const long j = run / runs_in_a_column, top = (run - j * runs_in_a_column) * GROUP * READS + item_id();
     UNROLL for (int k = 0; k < READS; ++k) {
       const long i = top + k * GROUP;
-      finite &= is_finite(is_stored(a, i, j) ? element(PASS(a), i, j) : ZERO);
+      finite &= is_safe(is_stored(a, i, j) ? element(PASS(a), i, j) : ZERO);
     }
   }
   if (!finite) abort_job(PASS_CONTROL);

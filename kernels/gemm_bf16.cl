@@ -1,9 +1,9 @@
-// GEMM in single precision on Hopper's BF16 tensor cores: gemm_tiles.cl with this inner product.
+// GEMM in single precision on NVIDIA's BF16 tensor cores: gemm_tiles.cl with this inner product.
 //
 // Three BF16 pieces hold a float exactly. Of the nine products of pieces, the three smallest together are below half
 // a unit in the last place, which leaves six. The tensor core rounds toward zero, so it adds up only one slab at a
 // time, small terms first, and the slabs are summed outside it with Kahan's compensation (after Ootomo and Yokota,
-// arXiv:2203.03341). Two warpgroups each hold 64 by 128 entries of C; one sums while the other multiplies.
+// arXiv:2203.03341). Each warp holds 16 by 128 entries of C. With wgmma, four of them sum while the others multiply.
 
 #include "scalar.cl"
 
@@ -13,11 +13,11 @@ typedef float Sum;
 #define OLD_COLUMNS 16
 
 #define PIECE_BYTES (RIGHT_BYTES / 3)
-#define STAGES 5
-#include "bulk_stages.cl"
+#define MOST_STAGES 5
+#include "stages.cl"
 
 // The left slab stays in floats, which is less to move, as [warp][8 of k][lane][2 rows][2 of k]. As in gemm_tensor.cl
-// a lane has adjacent rows. The right slab is [piece][16 of k][8 columns][8 of k][column][k], which wgmma reads.
+// a lane has adjacent rows. The right slab is [piece][16 of k][8 columns][8 of k][column][k], as the cores read it.
 INLINE int2 slab_place(bool is_left, int index) {
   return is_left ? (int2)((index >> 9) * 16 + (index >> 4 & 7) * 2 + (index >> 1 & 1),
                           (index >> 7 & 3) * 8 + (index >> 2 & 3) * 2 + (index & 1))
@@ -51,14 +51,19 @@ INLINE int first_col(void) { return lane_id() % 4 * 2; }
 INLINE int row_step(int i) { return i; }
 INLINE int col_step(int j) { return j / 2 * 8 + j % 2; }
 
+// In the order of the sum: the pieces of A and B in each of the six products.
+INLINE int left_piece(int product) { return product < 3 ? product : product < 5 ? product - 3 : 0; }
+INLINE int right_piece(int product) { return (product < 3 ? 2 : product < 5 ? 1 : 0) - left_piece(product); }
+
 #define FOUR(j) "+f"(d[0][j]), "+f"(d[0][j + 1]), "+f"(d[1][j]), "+f"(d[1][j + 1])
+
+#if PTX == 9
+
 #define SIXTEEN(j) FOUR(j), FOUR(j + 2), FOUR(j + 4), FOUR(j + 6)
 #define ALL_SUMS SIXTEEN(0), SIXTEEN(8), SIXTEEN(16), SIXTEEN(24)
 
 // D += A B for 16 of k, not yet complete on return.
 INLINE void start_product(float d[ITEM_ROWS][ITEM_COLS], const uint a[4], const __local uchar* b) {
-  // The address, the step between the halves of k and the step between groups of 8 columns, in units of 16 bytes.
-  const ulong descriptor = (local_address(b) & 0x3ffff) >> 4 | 8UL << 16 | 16UL << 32;
   asm volatile(
       "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16 {"
       "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, "
@@ -66,7 +71,7 @@ INLINE void start_product(float d[ITEM_ROWS][ITEM_COLS], const uint a[4], const 
       "%44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
       "}, {%64, %65, %66, %67}, %68, 1, 1, 1, 0;"
       : ALL_SUMS
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor));
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor_of(b, 128, 256)));
 }
 
 // Named barriers 1 and 2 make the warpgroups take the tensor cores in turn. Left alone they would share them, finish
@@ -74,15 +79,55 @@ INLINE void start_product(float d[ITEM_ROWS][ITEM_COLS], const uint a[4], const 
 INLINE void wait_for_cores(void) { asm volatile("bar.sync %0, 256;" ::"r"(1 + item_id() / 128) : "memory"); }
 INLINE void hand_over_cores(void) { asm volatile("bar.arrive %0, 256;" ::"r"(2 - item_id() / 128) : "memory"); }
 
+INLINE void begin_slabs(void) {
+  allow_wgmma();
+  if (item_id() >= 128) hand_over_cores();
+}
+
+INLINE void add_slab(float d[ITEM_ROWS][ITEM_COLS], const uint a[3][2][4], const __local uchar* b, bool is_last) {
+  wait_for_cores();
+  asm volatile("wgmma.fence.sync.aligned;" : ALL_SUMS::"memory");
+  UNROLL for (int e = 0; e < 12; ++e) {
+    start_product(d, a[left_piece(e / 2)][e % 2], b + (right_piece(e / 2) * 2 + e % 2) * PIECE_BYTES / 2);
+  }
+  if (item_id() < 128 || !is_last) hand_over_cores();
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  asm volatile("wgmma.wait_group.sync.aligned 0;" : ALL_SUMS::"memory");
+}
+
+#else
+
+INLINE void begin_slabs(void) {}
+
+// 32 columns at a time, whose four sums do not wait for each other.
+INLINE void add_slab(float d[ITEM_ROWS][ITEM_COLS], const uint a[3][2][4], const __local uchar* b, bool is_last) {
+  UNROLL for (int first = 0; first < TILE / 8; first += 4) {
+    uint pieces[6][8];  // [piece][16 of k][8 columns][register]
+    UNROLL for (int e = 0; e < 12; ++e) {
+      load_fragments(b + e / 2 * PIECE_BYTES / 2 + (first + e % 2 * 2) * 256 + lane_id() * 16,
+                     pieces[e / 2] + e % 2 * 4);
+    }
+    UNROLL for (int e = 0; e < 48; ++e) {
+      const uint *left = a[left_piece(e / 8)][e / 4 % 2],
+                 *right = pieces[right_piece(e / 8) * 2 + e / 4 % 2] + e % 4 * 2;
+      asm volatile(
+          "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+          "{%0, %1, %2, %3};"
+          : FOUR(2 * (first + e % 4))
+          : "r"(left[0]), "r"(left[1]), "r"(left[2]), "r"(left[3]), "r"(right[0]), "r"(right[1]));
+    }
+  }
+}
+
+#endif
+
 INLINE void inner_product(__local Stages* stages, uint* turn, const __global uchar* left, const __global uchar* right,
                           int slabs, int rows, int cols, Sum sum[ITEM_ROWS][ITEM_COLS]) {
-  asm volatile(".target sm_90a");  // the driver compiles for plain sm_90, which lacks wgmma
-  const bool second_group = item_id() >= 128;
   float d[ITEM_ROWS][ITEM_COLS];  // what `sum` has not yet taken in
   UNROLL for (int e = 0; e < ITEM_ROWS * ITEM_COLS; ++e) d[e % ITEM_ROWS][e / ITEM_ROWS] = 0;
   request_slabs(stages, *turn, left, right, 0, min(slabs, AHEAD));
   sync_warp();
-  if (second_group && slabs > 0) hand_over_cores();
+  if (slabs > 0) begin_slabs();
 
   ROLLED for (int slab = 0; slab < slabs; ++slab) {
     const uint stage = acquire_stage(stages, *turn + slab);
@@ -95,19 +140,7 @@ INLINE void inner_product(__local Stages* stages, uint* turn, const __global uch
       }
     }
 
-    wait_for_cores();
-    asm volatile("wgmma.fence.sync.aligned;" : ALL_SUMS::"memory");
-    UNROLL for (int order = 2; order >= 0; --order) {
-      UNROLL for (int p = 0; p < 3; ++p) {
-        UNROLL for (int half_k = 0; half_k < 2; ++half_k) {
-          if (p <= order)
-            start_product(d, a[p][half_k], stages->right[stage] + ((order - p) * 2 + half_k) * PIECE_BYTES / 2);
-        }
-      }
-    }
-    if (!second_group || slab + 1 < slabs) hand_over_cores();
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
-    asm volatile("wgmma.wait_group.sync.aligned 0;" : ALL_SUMS::"memory");
+    add_slab(d, a, stages->right[stage], slab + 1 == slabs);
     release_stage(stages, stage);
     request_slabs(stages, *turn, left, right, slab + AHEAD, min(slab + AHEAD + 1, slabs));
 

@@ -1,8 +1,8 @@
-// The inner product of GEMM on Hopper's FP64 tensor cores. See gemm_tiles.cl for what such a file provides.
+// The inner product of GEMM on NVIDIA's FP64 tensor cores. See gemm_tiles.cl for what such a file provides.
 //
 // Single precision is widened to double, which is as fast as float arithmetic here and more accurate. Eight warps, 2
 // by 4, each hold 64 by 32 entries of C as 4 by 4 results of mma.m16n8k16. Slabs are packed in the order in which the
-// lanes take them, so the copy engine moves each one whole and every read of local memory is free of conflicts.
+// lanes take them, so each one is copied whole and every read of local memory is free of conflicts.
 
 #include "scalar.cl"
 
@@ -12,8 +12,8 @@ typedef double Sum;
 #define ITEM_COLS 8
 #define OLD_COLUMNS 4
 
-#define STAGES 6
-#include "bulk_stages.cl"
+#define MOST_STAGES 6
+#include "stages.cl"
 
 // For each 8 of k, the left slab is [16 rows][4 of k][lane][2 rows] and the right one [8 columns][lane][2 of k].
 // The instruction's rows g and g + 8 are given rows 2g and 2g + 1, so that a lane has both parts of a complex entry.
@@ -42,6 +42,15 @@ INLINE void multiply_slab(const __local double2* left, const __local double2* ri
   UNROLL for (int i = 0; i < 4; ++i) {
     double2 a[4];
     UNROLL for (int k = 0; k < 4; ++k) a[k] = left[k / 2 * 512 + i * 64 + k % 2 * 32];
+#if PTX < 9
+    // Ampere has only m8n8k4, eight of which make one such product.
+    UNROLL for (int e = 0; e < 32; ++e) {
+      const int row = 2 * i + e % 2, j = e / 2 % 4, k = e / 8;
+      asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                   : "+d"(sum[row][2 * j]), "+d"(sum[row][2 * j + 1])
+                   : "d"(e % 2 == 0 ? a[k].x : a[k].y), "d"(k % 2 == 0 ? b[j][k / 2].x : b[j][k / 2].y));
+    }
+#else
     UNROLL for (int j = 0; j < 4; ++j) {
       asm volatile(
           "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, "
@@ -51,6 +60,7 @@ INLINE void multiply_slab(const __local double2* left, const __local double2* ri
           : "d"(a[0].x), "d"(a[0].y), "d"(a[1].x), "d"(a[1].y), "d"(a[2].x), "d"(a[2].y), "d"(a[3].x), "d"(a[3].y),
             "d"(b[j][0].x), "d"(b[j][0].y), "d"(b[j][1].x), "d"(b[j][1].y));
     }
+#endif
   }
 }
 

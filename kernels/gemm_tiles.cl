@@ -28,10 +28,11 @@
 #define SLAB_AT(p, bytes, tile, slab) (p##_data + p##_first + ((tile) * p##_stride + (slab)) * (long)(bytes))
 
 // `put` may refuse a number. `pack` then sets the range flag, and the product is left to kernels that were
-// enqueued for that case and otherwise do nothing.
+// enqueued for that case and otherwise do nothing. After emulation.cl they do only the tiles whose verdict, which lies
+// behind the flag, is zero. Otherwise the verdicts' stride is zero.
 enum { RUN_ALWAYS, RUN_IF_IN_RANGE, RUN_IF_OUT_OF_RANGE };
-#define CONDITION __global float *range_flag, const long condition
-INLINE bool is_due(CONDITION) {
+#define CONDITION __global float *range_flag, const long condition, const long first_verdict, const long verdict_stride
+INLINE bool is_due(const __global float* range_flag, long condition) {
   return condition == RUN_ALWAYS || (*range_flag != 0) == (condition == RUN_IF_OUT_OF_RANGE);
 }
 
@@ -139,7 +140,7 @@ INLINE void update_tile(T alpha, Sum sum[ITEM_ROWS][ITEM_COLS], T beta, __global
 
 // All groups reach the end of a tile at about the same time, and would then all wait for memory.
 INLINE void prefetch_tile(MATRIX(c), long row, long col) {
-#if INLINE_PTX
+#if PTX
   const int line = 128 / sizeof(T);
   for (int index = item_id(); index < LEFT_ROWS * TILE / line; index += GROUP) {
     const bool down = abs(c.row_stride) == 1;
@@ -171,7 +172,8 @@ KERNEL gemm(const T alpha, MATRIX(a), PACKED(left), MATRIX(b), PACKED(right), co
 
     const int2 of_a = nonzero_slabs(a, row, LEFT_ROWS), of_b = nonzero_slabs(b, col, TILE);
     const int begin = max(max(of_a.x, of_b.x), split * share), end = min(min(of_a.y, of_b.y), (split + 1) * share);
-    const bool wanted = any_stored(c, row, col, LEFT_ROWS, TILE);
+    const bool wanted = any_stored(c, row, col, LEFT_ROWS, TILE) &&
+                        (verdict_stride == 0 || range_flag[first_verdict + tile_row + tile_col * verdict_stride] == 0);
     const int slabs = wanted ? max(end - begin, 0) : 0;
 
     if (slabs > 0 && !is_zero(beta)) prefetch_tile(PASS(c), row, col);

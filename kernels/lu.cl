@@ -28,7 +28,7 @@ INLINE bool beats(Claim a, Claim b) {
 }
 
 // A team is the work-items that can agree on a claim without a barrier: a warp, or else each work-item alone.
-#if INLINE_PTX && GROUP >= 32
+#if PTX && GROUP >= 32
 
 #define TEAM 32
 

@@ -23,7 +23,7 @@ INLINE volatile __global Message* mailbox(STEPS, int step, int place) {
 
 INLINE void post(STEPS, int step, int place, uint3 words) {
   const Message message = (Message)(words, (uint)(first_stamp + step));
-#if GROUPS_CAN_WAIT
+#if WHOLE_MESSAGES
   // As one 128-bit word: the parts of a vector may travel apart.
   asm volatile("{ .reg .b128 whole; mov.b128 whole, {%1, %2}; st.relaxed.gpu.global.b128 [%0], whole; }"
                :
@@ -35,7 +35,7 @@ INLINE void post(STEPS, int step, int place, uint3 words) {
 
 // The message that is there now. Peeking at several before waiting for any keeps their reads in flight together.
 INLINE Message peek(STEPS, int step, int place) {
-#if GROUPS_CAN_WAIT
+#if WHOLE_MESSAGES
   ulong low, high;
   asm volatile("{ .reg .b128 whole; ld.relaxed.gpu.global.b128 whole, [%2]; mov.b128 {%0, %1}, whole; }"
                : "=l"(low), "=l"(high)
@@ -47,7 +47,7 @@ INLINE Message peek(STEPS, int step, int place) {
 }
 
 INLINE bool is_stale(STEPS, int step, Message message) {
-  return GROUPS_CAN_WAIT && message.w != (uint)(first_stamp + step);
+  return WHOLE_MESSAGES && message.w != (uint)(first_stamp + step);
 }
 
 // Reads the messages at place, place + stride, ... below `end`, up to BUNDLE of them. The others come out as `none`.
@@ -66,7 +66,7 @@ INLINE void receive(STEPS, int step, int place, int stride, int end, uint3 none,
 
 // Between a group's posting and its own reading. A stamp is all that the PTX form needs.
 INLINE void end_step(void) {
-#if !GROUPS_CAN_WAIT
+#if !WHOLE_MESSAGES
   barrier(CLK_GLOBAL_MEM_FENCE);
 #endif
 }

@@ -97,8 +97,8 @@ INLINE Real4 read_shared(const Layout a, Memory memory, Step s, __local Coeffici
     if (item_id() == GROUP - 1) corner = real_part(*place_in(a, memory, false, s.j, s.j));
   }
   sync_local();
-  if (!s.hermitian) return 0;
-  for (int k = item_id(); k < s.filled; k += GROUP) {  // column k of P is column k ^ 1 of Q
+  if (MAY_SKIP_BARRIERS && !s.hermitian) return 0;
+  for (int k = item_id(); s.hermitian && k < s.filled; k += GROUP) {  // column k of P is column k ^ 1 of Q
     corner -= real_part(times(conjugate(of->row[k ^ 1]), of->row[k]));
     edge -= times(conjugate(of->row[k ^ 1]), of->dots[k]);
     form -= real_part(times(conjugate(of->dots[k ^ 1]), of->dots[k]));
@@ -194,9 +194,10 @@ INLINE void multiply_column(const Layout a, Memory memory, Step s, Run own_run, 
                               on_matrix ? own_run : dot_run, s.number % 2, on_matrix ? memory.sums : memory.dots, sums,
                               on_matrix ? own_slot : dot_group, memory.slots, on_matrix && !s.adjoint,
                               !on_matrix || s.hermitian || s.adjoint, exchange);
-  if (!on_matrix || !s.hermitian) return;
+  const bool has_form = on_matrix && s.hermitian;
+  if (MAY_SKIP_BARRIERS && !has_form) return;
   const Real total = group_sum((Real4)(real_part(form), 0, 0, 0), exchange->sums).x;
-  if (item_id() == 0) memory.forms[get_group_id(0)] = make(total, 0);
+  if (has_form && item_id() == 0) memory.forms[get_group_id(0)] = make(total, 0);
 }
 
 // A is column-major and not wide. The vectors replace it as in LAPACK. `band` gets the diagonal and the entries beside

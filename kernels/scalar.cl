@@ -21,6 +21,9 @@ typedef float2 Real2;
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 
+// PoCL 7 miscompiles a barrier behind a return, even one that the whole group takes.
+#define MAY_SKIP_BARRIERS (PTX > 0)
+
 INLINE int item_id(void) { return get_local_id(0); }
 INLINE void sync_local(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 

@@ -257,6 +257,9 @@ double pencil_step(Trial& trial, const Case& call) {
   iterates ? trial.run({'S', 'V', 'V', n, Index{1}, n, a, b, Array(values.first), values.second(),
                         Array(trial.output(n, 1)), q, z, Workspace{}, trial.if_complex(trial.scratch(n)), Info{}})
            : trial.run({'V', 'V', n, Index{1}, n, a, b, q, z, Info{}});
+  for (Index k = 2; iterates && k < n; ++k) {
+    if (a.at(k, k - 1) != 0.0 && a.at(k - 1, k - 2) != 0.0) return INFINITY;  // no block has three rows
+  }
   const auto residual = [&](const Matrix& matrix, Band before, Band after) {
     return trial.residual(
         dense(trial.original(q)) * band(trial.original(matrix), before) * op('C', dense(trial.original(z))),

@@ -28,7 +28,7 @@ struct Workspace {
 
 // The routine has been shown to be wrong.
 struct WrongResult : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit WrongResult(const std::string& how = "the kernels gave a wrong answer") : runtime_error(how) {}
 };
 
 struct Info {};

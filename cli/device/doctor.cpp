@@ -33,7 +33,7 @@ void explain_choice(Diagnosis& diagnosis) {
                                return device.platform == chosen.platform && device.ordinal == chosen.ordinal;
                              }) -
         devices.begin();
-    diagnosis.why = wanted == "auto" ? "the GPU with the most computing power, a card before built-in graphics"
+    diagnosis.why = wanted == "auto" ? "a card before built-in graphics, then double precision, then computing power"
                                      : "the best match for HOIST_DEVICE=" + wanted;
     if (const std::size_t equals = gpu::best_devices(devices, wanted).size(); equals > 1) {
       diagnosis.why += fmt::format(", and of {} equals the one for local rank {}", equals, machine.request.rank);
@@ -89,9 +89,10 @@ void judge_device(Diagnosis& diagnosis) {
   for (const Precision precision : {Precision::s, Precision::d}) {
     if (store.device().supports(precision)) continue;
     diagnosis.limits.push_back(
-        {is_double(precision)
-             ? "the device has no IEEE double precision, so d and z routines stay on the CPU"
-             : "the device has no subnormal numbers in single precision, so s and c routines stay on the CPU",
+        {is_double(precision)        ? "the device has no IEEE double precision, so d and z routines stay on the CPU"
+         : store.serves({precision}) ? "the device flushes subnormal floats, so of the s and c routines it takes only "
+                                       "products with no tiny entries"
+                                     : "the device has no IEEE single precision, so s and c routines stay on the CPU",
          "use the other precision, or choose another device with HOIST_DEVICE"});
   }
   if (const dispatch::Failure failure = diagnosis.machine.stall()) {

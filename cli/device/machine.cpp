@@ -85,9 +85,10 @@ std::optional<FamilyReport> Machine::report(dispatch::TypedFamily family) const 
 
 std::string describe(const gpu::Tuning& tuning) {
   const std::string gemm = tuning.gemm != gpu::GemmForm::portable
-                               ? std::string(traits_of(tuning.gemm).name)
+                               ? name_of(tuning, {})
                                : fmt::format("portable, item {}, depth {}", tuning.gemm_item, tuning.gemm_depth);
-  return fmt::format("{}, group {}, columns {}", gemm, tuning.group_size, tuning.vector_columns);
+  return fmt::format("{}{}, group {}, columns {}", gemm, tuning.emulates ? ", int8" : "", tuning.group_size,
+                     tuning.vector_columns);
 }
 
 std::string describe(const std::vector<Threshold>& thresholds) {

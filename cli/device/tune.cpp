@@ -67,7 +67,7 @@ class Search {
 
   // Whether any candidate worked.
   bool run() {
-    const std::vector<Tuning> rivals = rival_tunings(store_.device(), precision_, session_.machine.request.portable);
+    const std::vector<Tuning> rivals = rival_tunings(store_.device(), precision_, session_.machine.request.kernels);
     tried_ = {rivals.front()};
     best_ = {precision_, rivals.front(), "default", measure(rivals.front())};
     session_.report(best_);
@@ -163,7 +163,7 @@ Status tune(const TuneOptions& options) {
   const dispatch::Store& store = *session.machine.store;
   std::vector<Precision> precisions;
   for (const Precision precision : {Precision::d, Precision::s, Precision::z, Precision::c}) {
-    if (options.precisions.contains(letter_of(precision)) && store.device().supports(precision)) {
+    if (options.precisions.contains(letter_of(precision)) && store.serves({precision})) {
       precisions.push_back(precision);
     }
   }

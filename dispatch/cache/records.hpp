@@ -33,7 +33,7 @@ struct Request {
   std::string machine;  // a digest of the installed drivers, the variables that steer them, and the process's limits
   std::string device = "auto";
   Index rank = 0;
-  bool portable = false;
+  gpu::KernelChoice kernels;
   double timeout = 30;  // seconds for one step, such as one program's compilation
   Index memory = 0;     // a cap in bytes, or 0
   int copy_threads = 1;

@@ -110,7 +110,7 @@ Request current_request(const fallback::Library* cpu) {
   return {.machine = digest(describe_machine()),
           .device = set.device,
           .rank = set.local_rank,
-          .portable = set.portable_kernels,
+          .kernels = set.kernels,
           .timeout = set.start_timeout,
           .memory = set.device_memory.value_or(0),
           .copy_threads = copy_threads(described.threads),
@@ -136,8 +136,14 @@ std::string identity_of(const gpu::DeviceInfo& device) {
 Store::Store(gpu::DeviceInfo device, Request request) : device_(std::move(device)), request_(std::move(request)) {
   std::string text = identity_of(device_) + describe_version();
   for (const Precision p : all_precisions)
-    text += build_options(device_, "", p, default_tuning(device_, p, request_.portable));
-  prefix_ = digest(text) + (request_.portable ? "-portable-" : "-auto-");
+    text += build_options(device_, "", p, default_tuning(device_, p, request_.kernels));
+  prefix_ = fmt::format("{}-{}-", digest(text), request_.kernels.name());
+}
+
+// Products can check that their operands are too large to give subnormal numbers.
+bool Store::serves(TypedFamily family) const {
+  return device_.supports(family.precision) ||
+         (device_.flushes_float && !is_double(family.precision) && family == family.base());
 }
 
 std::string Store::stall_name(Stall where) const {
@@ -192,7 +198,7 @@ std::optional<gpu::Tuning> Store::tuned(Precision precision) const { return load
 
 void Store::store_tuned(Precision precision, const gpu::Tuning& tuning) const {
   if (const std::string why = misfit(device_, precision, tuning); !why.empty()) throw std::invalid_argument(why);
-  if (request_.portable && tuning.inline_ptx) throw std::invalid_argument("portable kernels use no PTX");
+  if (tuning.ptx > request_.kernels.newest_ptx) throw std::invalid_argument("HOIST_KERNELS rules out this PTX");
   cache::write(tuned_name(precision), encode(tuning));
   forget(TypedFamily{precision});
 }

@@ -20,12 +20,14 @@ enum class Stall : std::uint8_t { in_helper, in_program };
 // What tells one kind of device and driver from another.
 std::string identity_of(const gpu::DeviceInfo& device);
 
-// One device's records. HOIST_KERNELS=portable has its own.
+// One device's records. Each value of HOIST_KERNELS has its own.
 class Store {
  public:
   Store(gpu::DeviceInfo device, Request request);
 
   const gpu::DeviceInfo& device() const { return device_; }
+  // Whether its arithmetic is good enough for the family.
+  bool serves(TypedFamily family) const;
   // How the names of the records begin, in cache::folder().
   const std::string& prefix() const { return prefix_; }
 

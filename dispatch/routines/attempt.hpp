@@ -64,8 +64,8 @@ Attempt<Problem> try_job(Call& call, const Cost& cost, const Problem& problem) {
     // arithmetic, but Level 3 watches its factors as it packs them, which costs less.
     const Level level = call.routine->level;
     const bool scans_uploads = level == Level::lapack || (level == Level::level2 && is_complex(call.precision));
-    job = [=](gpu::Session& session) {
-      if (scans_uploads) session.refuse_non_finite();
+    job = [=, precision = call.precision](gpu::Session& session) {
+      if (scans_uploads || !session.main.device().supports(precision)) session.refuse_non_finite();
       run_job(session, problem, progress.get());
     };
   } catch (const std::bad_alloc&) {

@@ -83,7 +83,8 @@ Reason route(Call& call) {
 
 Reason reason_for(const Call& call, gpu::Declined::Cause cause) {
   using enum gpu::Declined::Cause;
-  if (cause == non_finite) return Reason::non_finite;
+  if (cause == non_finite)
+    return startup(call).device().info().supports(call.precision) ? Reason::non_finite : Reason::precision;
   if (cause == graded) return Reason::graded;
   if (cause == no_convergence) return Reason::no_convergence;
   static std::array<std::atomic<bool>, 2> warned;

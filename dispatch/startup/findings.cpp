@@ -46,7 +46,7 @@ Findings lacking_records(const Store& store, const Failure& failure, const Reque
 
 Findings with_device(const Store& store, const Request& request) {
   const TypedFamily family = request.family;
-  if (!store.device().supports(family.precision)) return {Reason::precision};
+  if (!store.serves(family)) return {Reason::precision};
   const Failure hung = store.stall(Stall::in_program);
   if (hung && !hung.is_due(request)) return device_failed(hung);
   const auto base = store.self_test(family.base());

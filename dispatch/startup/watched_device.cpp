@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "base/warning.hpp"
 #include "dispatch/log/log.hpp"
@@ -17,7 +18,12 @@ using Seconds = std::chrono::duration<double>;
 // After this long without a call, the device's memory goes back to the driver.
 constexpr Seconds idle_time{3};
 
-Index memory_share(const gpu::DeviceInfo& device, Index sharing_ranks) { return device.memory / 8 * 7 / sharing_ranks; }
+// Graphics built into the processor offer most of the memory that the program itself needs.
+Index memory_share(const gpu::DeviceInfo& device, Index sharing_ranks) {
+  const Index of_device = device.memory / 8 * 7;
+  const Index of_host = sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE);
+  return (device.is_gpu && device.shares_host_memory ? std::min(of_device, of_host) : of_device) / sharing_ranks;
+}
 
 Index budget_of(const gpu::DeviceInfo& device, const Request& request, Index sharing_ranks) {
   const auto within_limits =
@@ -112,7 +118,7 @@ gpu::SharedKernelSet WatchedDevice::load(Precision precision, const SelfTestResu
     const std::pair trial{precision, kernel_set->tuning(precision)};
     if (!std::ranges::contains(tried_, trial)) {
       check_small_product(*device_, kernel_set, precision, std::max<Index>(budget_, 1 << 20));
-      if (tried_.empty()) log_device(store_.device().name, traits_of(trial.second.gemm).name);
+      if (tried_.empty()) log_device(store_.device().name, name_of(trial.second, request_.kernels));
       tried_.push_back(trial);
     }
     precede_drivers_exit_handlers();

@@ -18,6 +18,7 @@ class WatchedDevice {
 
   WatchedDevice(const DeviceList& devices, const Store& store, const Request& request, Index sharing_ranks);
 
+  const gpu::DeviceInfo& info() const { return store_.device(); }
   bool has_failed() const { return failed_; }
   bool has_begun() const { return begun_; }
   bool has_started() const { return started_; }

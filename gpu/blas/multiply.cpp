@@ -1,6 +1,7 @@
 #include "gpu/blas/multiply.hpp"
 
 #include "gpu/blas/elementwise.hpp"
+#include "gpu/blas/emulation.hpp"
 
 namespace hoist::gpu {
 namespace {
@@ -19,15 +20,16 @@ void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b,
                  Condition condition) {
   const Geometry geometry(stream, c.precision, a.form);
   const Index tiles = geometry.tiles(c);
-  const Index units = std::max<Index>(stream.device().compute_units - stream.spared_units, 1);
-  const Index groups =
-      stream.spared_units > 0 || condition.when == Condition::if_out_of_range ? std::min(tiles, units) : tiles;
+  const Index units = stream.usable_units();
+  const bool is_seldom_due = condition.when == Condition::if_out_of_range && condition.verdict_stride == 0;
+  const Index groups = stream.spared_units > 0 || is_seldom_due ? std::min(tiles, units) : tiles;
   const Index splits =
       condition.when == Condition::always ? count_splits(stream, units, tiles, geometry.depth_slabs(a.source), c) : 1;
   const auto launch = [&](Scalar factor, Scalar old_factor, const DeviceView& out) {
     stream.launch({a.traits().program, "gemm"}, c.precision, {groups, splits},
                   {factor, a.source, a.memory, a.first_byte, a.slabs_per_tile, b.source, b.memory, b.first_byte,
-                   b.slabs_per_tile, old_factor, out, c.rows * c.cols, condition.range_flag, Index{condition.when}});
+                   b.slabs_per_tile, old_factor, out, c.rows * c.cols, condition.range_flag, Index{condition.when},
+                   condition.first_verdict, condition.verdict_stride});
   };
   if (splits == 1) return launch(alpha, beta, c);
   const Scratch shares(stream, c.precision, c.rows, c.cols * splits);
@@ -38,9 +40,9 @@ void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b,
 }
 
 // If `a` has no memory yet it is packed here, together with B. Operands too large for the scratch are halved.
-// With a `range_flag`, nothing is done unless that is set.
+// With a range flag in `due`, nothing is done unless that is set.
 void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta,
-                        const DeviceView& c, cl::Buffer* range_flag = nullptr) {
+                        const DeviceView& c, Condition due = {}) {
   if (c.empty() || c.outside_part()) return;
   if (b.rows == 0) return combine(stream, 0, c, 0, 0, beta, c);
   const Geometry geometry(stream, c.precision, a.form);
@@ -55,27 +57,28 @@ void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const Dev
     if (b.rows > std::max({m / 4, n / 4, geometry.slab_depth}) && (stays_accurate || m + n == 0)) {
       const auto [first, second] = halves({0, b.rows}, geometry.slab_depth);
       multiply_in_pieces(stream, alpha, packed_block(stream, a, {0, a.source.rows}, first), b.row_block(first), beta, c,
-                         range_flag);
+                         due);
       return multiply_in_pieces(stream, alpha, packed_block(stream, a, {0, a.source.rows}, second), b.row_block(second),
-                                1, c, range_flag);
+                                1, c, due);
     }
     if (m > n) {
       const auto [top, bottom] = halves({0, m}, geometry.tile_rows);
-      multiply_in_pieces(stream, alpha, {a.source.row_block(top), a.form}, b, beta, c.row_block(top), range_flag);
+      multiply_in_pieces(stream, alpha, {a.source.row_block(top), a.form}, b, beta, c.row_block(top), due);
       return multiply_in_pieces(stream, alpha, {a.source.row_block(bottom), a.form}, b, beta, c.row_block(bottom),
-                                range_flag);
+                                due.from_tile(bottom.begin / geometry.tile_rows, 0));
     }
     if (n > 0) {
       const auto [left, right] = halves({0, n}, geometry.tile_cols);
-      multiply_in_pieces(stream, alpha, a, b.col_block(left), beta, c.col_block(left), range_flag);
-      return multiply_in_pieces(stream, alpha, a, b.col_block(right), beta, c.col_block(right), range_flag);
+      multiply_in_pieces(stream, alpha, a, b.col_block(left), beta, c.col_block(left), due);
+      return multiply_in_pieces(stream, alpha, a, b.col_block(right), beta, c.col_block(right),
+                                due.from_tile(0, right.begin / geometry.tile_cols));
     }
   }
 
   const Scratch packing(stream, Precision::d, bytes / size_of(Precision::d), 1);
   const std::optional<GemmForm> fallback = a.traits().fallback;
-  const Condition condition = range_flag != nullptr
-                                  ? Condition{Condition::if_out_of_range, range_flag}
+  const Condition condition = due.range_flag != nullptr
+                                  ? due
                                   : Condition{fallback ? Condition::if_in_range : Condition::always, packing.memory};
   if (fallback && !packs_a)
     copy(stream, range_flag_in(a.range_flag, c.precision), range_flag_in(packing.memory, c.precision));
@@ -84,13 +87,37 @@ void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const Dev
   launch_pack(stream, left, packs_a, right, condition);
   launch_gemm(stream, alpha, left, right, beta, c, condition);
   // The host cannot know in time whether a number is out of range, so the fallback is always enqueued.
-  if (fallback) multiply_in_pieces(stream, alpha, {a.source, *fallback}, b, beta, c, packing.memory);
+  if (fallback)
+    multiply_in_pieces(stream, alpha, {a.source, *fallback}, b, beta, c, {Condition::if_out_of_range, packing.memory});
+}
+
+// The host cannot know in time which tiles are certified, so the native product is always enqueued too.
+void emulate_or_multiply(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta,
+                         const DeviceView& c) {
+  const auto pieces = emulated_pieces(stream, c.precision, {c.rows, c.cols, b.rows});
+  if (!pieces) return multiply_in_pieces(stream, alpha, a, b, beta, c);
+  const auto add_piece = [&](Range rows, Range cols, Range depth) {
+    const Packed left = packed_block(stream, a, rows, depth);
+    const DeviceView right = b.block(depth, cols);
+    const DeviceView part = c.block(rows, cols);
+    const Scalar factor = depth.begin == 0 ? beta : 1;
+    if (part.outside_part()) return;
+    std::optional<Emulation> emulation;
+    if (depth.size() >= least_emulated_depth) emulation.emplace(stream, alpha, left.source, right, factor, part);
+    multiply_in_pieces(stream, alpha, left, right, factor, part, emulation ? emulation->rest() : Condition{});
+  };
+  for_each_range({0, c.cols}, pieces->n, [&](Range cols) {
+    for_each_range({0, c.rows}, pieces->m, [&](Range rows) {
+      for_each_range({0, b.rows}, pieces->k, [&](Range depth) { add_piece(rows, cols, depth); });
+    });
+  });
 }
 
 }  // namespace
 
 void multiply(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta, const DeviceView& c) {
-  multiply_in_pieces(stream, alpha, a, b, beta, c);
+  a.memory != nullptr ? emulate_or_multiply(stream, alpha, a, b, beta, c)
+                      : multiply_in_pieces(stream, alpha, a, b, beta, c);
 }
 
 void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta,
@@ -100,7 +127,7 @@ void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceVie
   if (c.row_stride < 0 && a.part == Part::all && c.part == Part::all) {
     return multiply(stream, alpha, a.rows_reversed(), b, beta, c.rows_reversed());
   }
-  multiply_in_pieces(stream, alpha, {a, best_form(stream, a, b.cols)}, b, beta, c);
+  emulate_or_multiply(stream, alpha, {a, best_form(stream, a, b.cols)}, b, beta, c);
 }
 
 }  // namespace hoist::gpu

@@ -11,7 +11,8 @@ constexpr Index accurate_depth(Precision precision) { return is_double(precision
 // Only the stored part of C is computed. C must not overlap A or B.
 void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta, const DeviceView& c);
 
-// The same for an A that is already packed, and whose source is still there. B has no triangle of zeros.
+// The same for an A that is already packed, and whose source is still there. B has no triangle of zeros. An A with
+// no memory is packed here, and takes exactly its form.
 void multiply(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta, const DeviceView& c);
 
 }  // namespace hoist::gpu

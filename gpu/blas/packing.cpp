@@ -14,7 +14,7 @@ GemmForm best_form(const Stream& stream, const DeviceView& a, Index columns) {
   const bool large =
       a.cols * parts >= least_depth && entries >= least_entries && entries * a.cols * parts >= least_terms;
   const GemmForm general = general_form(stream, a.precision);
-  return large ? fastest_form(stream.device(), a.precision, general).value_or(general) : general;
+  return large ? fastest_form(stream.tuning(a.precision).ptx, a.precision, general).value_or(general) : general;
 }
 
 void launch_pack(Stream& stream, const Packed& a, bool with_left, const Packed& b, Condition condition) {

@@ -32,6 +32,13 @@ struct Condition {
   enum When : std::uint8_t { always, if_in_range, if_out_of_range };
   When when = always;
   cl::Buffer* range_flag = nullptr;
+  // After an emulation, the words behind that flag which have a verdict for each tile of C.
+  Index first_verdict = 0;
+  Index verdict_stride = 0;
+
+  Condition from_tile(Index row, Index col) const {
+    return {when, range_flag, first_verdict + row + col * verdict_stride, verdict_stride};
+  }
 };
 
 // An operand and, if it has memory, the place of its packed form.

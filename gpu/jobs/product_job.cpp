@@ -9,6 +9,7 @@
 
 #include <cmath>
 
+#include "gpu/blas/emulation.hpp"
 #include "gpu/blas/multiply.hpp"
 #include "gpu/jobs/blas_jobs.hpp"
 #include "gpu/jobs/strips.hpp"
@@ -66,6 +67,14 @@ Index panel_depth(const Product& p) {
                   panel_unit);
 }
 
+// Emulation converts its operands and its result for each product, so it gains only on deep panels and wide strips.
+// Returns their least size, or 0 if it would not be used.
+Index size_for_emulation(const Stream& stream, const Product& p) {
+  const Index size = std::min<Index>(round_up(std::max(p.a.cols, p.c.cols) / 4, panel_unit), 8192);
+  const Shape step{p.c.rows, std::min(p.c.cols, size), std::min(p.a.cols, size)};
+  return emulated_pieces(stream, p.c.precision, step) ? size : 0;
+}
+
 class ProductJob {
  public:
   ProductJob(Session& session, const Product& product) : session_(session), p_(product) {
@@ -99,7 +108,7 @@ class ProductJob {
 
   void plan() {
     const Index k = p_.a.cols;
-    depth_ = panel_depth(p_);
+    depth_ = std::max(panel_depth(p_), emulated_size_);
     strips_ = cut_into_strips(p_.c.cols, width_);
     if (p_.runs_backwards()) std::ranges::reverse(strips_);
     strips_.erase(strips_.begin(),
@@ -194,8 +203,10 @@ class ProductJob {
   Session& session_;
   Product p_;
   const bool b_is_shared_ = p_.b_is_a_transposed();
-  const Index width_ = std::max({strip_width(p_.c, strip_count), b_is_shared_ ? 0 : narrowest_strip(p_.b),
-                                 p_.c.triangular() ? narrowest_strip(p_.a.transposed()) : 0});
+  const Index emulated_size_ = size_for_emulation(session_.main, p_);
+  const Index width_ =
+      std::max({strip_width(p_.c, strip_count), emulated_size_, b_is_shared_ ? 0 : narrowest_strip(p_.b),
+                p_.c.triangular() ? narrowest_strip(p_.a.transposed()) : 0});
   const GemmForm form_ = best_form(session_.main, shape_of_a(), width_);
   Range lead_;
   std::vector<Range> strips_;  // the other columns, in order
@@ -215,6 +226,10 @@ class ProductJob {
 }  // namespace
 
 void run_job(Session& session, const Product& product, Index* columns_written) {
+  // With the operands' own limit (Session::refuse_non_finite), whatever is then flushed is less than a rounding error.
+  const auto is_tiny = [](Scalar factor) { return factor != 0.0 && std::abs(factor) < 0x1p-20; };
+  if (!session.main.device().supports(product.c.precision) && (is_tiny(product.alpha) || is_tiny(product.beta)))
+    throw Declined(Declined::Cause::non_finite);
   ProductJob(session, product).run(columns_written);
 }
 

@@ -16,6 +16,8 @@ bool is_exact(cl_device_fp_config arithmetic) {
 DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
   const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
   const auto has = [&](const char* extension) { return extensions.contains(extension); };
+  constexpr cl_uint intel = 0x8086;  // which counts each vector engine as a compute unit
+  const bool is_nvidia = has("cl_nv_device_attribute_query");
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   const cl_device_fp_config single = device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
   return {
@@ -28,11 +30,12 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
       .shares_host_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE,
       .exact_float = is_exact(single),
       .exact_double = has("cl_khr_fp64") && is_exact(device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>()),
+      .flushes_float = !is_exact(single) && is_exact(single | CL_FP_DENORM),
       .rounds_float_division = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-      .nvidia_generation = has("cl_nv_device_attribute_query")
-                               ? static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>())
-                               : 0,
+      .nvidia_generation = is_nvidia ? static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>()) : 0,
+      .nvidia_revision = is_nvidia ? static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>()) : 0,
       .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+      .unit_lanes = device.getInfo<CL_DEVICE_VENDOR_ID>() == intel ? 8 : 64,
       .clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(),
       .memory = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
       .largest_allocation = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
@@ -51,9 +54,9 @@ bool fits(const DeviceInfo& device, Index position, const std::string& wanted) {
   return lower_case(device.name).contains(wanted);
 }
 
-// A card beats graphics built into the processor, whose compute units are much smaller.
-std::pair<bool, Index> merit(const DeviceInfo& device) {
-  return {!device.shares_host_memory, device.compute_units * device.clock_mhz};
+// A card beats graphics built into the processor, and most programs work in double precision.
+std::tuple<bool, bool, Index> merit(const DeviceInfo& device) {
+  return {!device.shares_host_memory, device.exact_double, device.compute_units * device.unit_lanes * device.clock_mhz};
 }
 
 }  // namespace

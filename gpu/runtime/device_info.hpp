@@ -22,11 +22,14 @@ struct DeviceInfo {
   bool is_gpu = false;
   bool is_cpu = false;
   bool shares_host_memory = false;
-  bool exact_float = false;   // has subnormals, Inf and NaN in single precision
-  bool exact_double = false;  // has double precision, with the same
+  bool exact_float = false;    // has subnormals, Inf and NaN in single precision
+  bool exact_double = false;   // has double precision, with the same
+  bool flushes_float = false;  // lacks only the subnormals
   bool rounds_float_division = false;
   int nvidia_generation = 0;  // the major compute capability, or 0 for another vendor
+  int nvidia_revision = 0;    // the minor one
   Index compute_units = 0;
+  Index unit_lanes = 64;  // about how many floats one of them multiplies in a cycle
   Index clock_mhz = 0;
   Index memory = 0;
   Index largest_allocation = 0;
@@ -34,6 +37,8 @@ struct DeviceInfo {
   Index largest_group = 0;
   Index ordinal = 0;  // among the devices of its platform
 
+  // Which the messages of kernels/panel.cl need. NVIDIA's drivers know the instruction from 545 on.
+  bool moves_16_bytes_whole() const { return std::strtol(driver.c_str(), nullptr, 10) >= 545; }
   bool supports(Precision precision) const { return is_double(precision) ? exact_double : exact_float; }
 };
 

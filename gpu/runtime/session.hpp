@@ -47,6 +47,7 @@ class Session {
   // A copy of `host`, which is filled before the main stream goes on.
   DeviceView bring(const HostView& host);
   // From now on an upload that holds Inf or NaN aborts the job, before anything that depends on it is downloaded.
+  // On a device that flushes subnormal numbers, so does one with a tiny entry.
   void refuse_non_finite();
 
   // Downloads once `after` has passed, in the order of the columns, counting those that reach the host.

@@ -98,7 +98,7 @@ double Stream::time_kernels(const std::function<void()>& action) {
 const Tuning& Stream::tuning(Precision precision) const { return job_.kernels.tuning(precision); }
 
 Index Stream::scratch_limit() const {
-  return std::min({job_.memory.budget() / 16, job_.memory.largest_allocation(), Index{2} << 30});
+  return std::min({job_.memory.budget() / 16, job_.memory.largest_allocation(), Index{4} << 30});
 }
 
 bool Stream::watches_factors(Precision precision) const { return is_complex(precision) && !job_.scans_uploads; }

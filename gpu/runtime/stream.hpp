@@ -102,6 +102,7 @@ class Stream {
 
   // GEMM leaves this many compute units idle, so that kernels on the other stream start at once.
   Index spared_units = 0;
+  Index usable_units() const { return std::max<Index>(device().compute_units - spared_units, 1); }
 
  private:
   friend class Scratch;

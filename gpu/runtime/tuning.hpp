@@ -8,10 +8,20 @@
 
 namespace hoist::gpu {
 
+// What emulating a product takes, in the time that the native GEMM needs for one multiplication and its addition.
+struct EmulationCosts {
+  double term = 0;
+  double operand_entry = 0;
+  double result_entry = 0;
+  double product = 0;
+
+  bool operator==(const EmulationCosts&) const = default;
+};
+
 // dispatch/json.cpp lists the fields that are stored, and misfit() checks them.
 struct Tuning {
   GemmForm gemm = GemmForm::portable;  // one that takes any number; all but this need group_size 256 and gemm_item 8
-  bool inline_ptx = false;             // kernels may use PTX
+  int ptx = 0;                         // the compute capability whose PTX the kernels may use, or 0 for none
   // A work-group on each compute unit runs at the same time, so they may wait for each other.
   bool groups_can_wait = false;
   Index group_size = 256;        // work-items in every work-group: 16, 64 or 256
@@ -19,6 +29,8 @@ struct Tuning {
   Index gemm_depth = 8;          // the portable GEMM stages this much of k at a time: 4, 8 or 16
   Index vector_columns = 32;     // a work-group of gemv or symv reads this many columns: 8, 16 or 32
   double flops_per_byte = 1200;  // what GEMM computes while one byte crosses the bus
+  bool emulates = false;         // double precision may be done in bytes (gpu/blas/emulation.hpp)
+  EmulationCosts emulation_costs;
 
   // A work-group computes a square of C with this side, in real numbers.
   Index gemm_tile() const { return gemm_item * (group_size == 256 ? 16 : group_size == 64 ? 8 : 4); }
@@ -75,10 +87,24 @@ struct ChaseGeometry {
   Index advance;  // rows in a round
 };
 
-Tuning default_tuning(const DeviceInfo& device, Precision precision, bool portable);
+// HOIST_KERNELS
+struct KernelChoice {
+  static constexpr int any = 99;
+  static constexpr int ampere = 8;
+
+  int newest_ptx = any;
+  bool int8 = false;  // emulate whatever can be certified, faster or not
+
+  std::string name() const;
+};
+
+// As the log gives it.
+std::string name_of(const Tuning& tuning, KernelChoice choice);
+
+Tuning default_tuning(const DeviceInfo& device, Precision precision, KernelChoice choice);
 
 // The tunings that are timed against each other at first use, the default first.
-std::vector<Tuning> rival_tunings(const DeviceInfo& device, Precision precision, bool portable);
+std::vector<Tuning> rival_tunings(const DeviceInfo& device, Precision precision, KernelChoice choice);
 
 // What to try when kernels with this tuning fail: plain OpenCL C, and after that smaller work-groups.
 std::optional<Tuning> plainer_tuning(const DeviceInfo& device, Precision precision, const Tuning& failed);
@@ -89,6 +115,9 @@ Tunings tunings_around(const DeviceInfo& device, Precision precision, const Tuni
 
 // Why the kernels cannot be built or run with these values, or nothing if they can.
 std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& tuning);
+
+// Whether jobs with this tuning, or the test of emulation, can need kernels/<program>.cl.
+bool may_need(std::string_view program, Precision precision, const Tuning& tuning);
 
 // The compiler's options for kernels/<program>.cl, which hand all of the above to the kernels as macros.
 std::string build_options(const DeviceInfo& device, std::string_view program, Precision precision,

@@ -1,2 +1,2 @@
-hoist_add_test(blas SOURCES level2.cpp memory.cpp regressions.cpp shapes.cpp single_precision.cpp values.cpp
+hoist_add_test(blas SOURCES emulation.cpp level2.cpp memory.cpp regressions.cpp shapes.cpp single_precision.cpp values.cpp
   LIBRARIES hoist_test_checks LABELS portable SHARDS 4)

@@ -1,4 +1,4 @@
-// Large single-precision products, which on Hopper are made from BF16 pieces, must be as good as OpenBLAS's.
+// Large single-precision products, which on tensor cores are made from BF16 pieces, must be as good as OpenBLAS's.
 //
 // The operands are zero apart from a few columns, so that a product can be large enough for that kernel, and long, at
 // little cost. Untouched pages take no memory.
@@ -79,7 +79,7 @@ struct LongProduct {
   Floats c{2 * n, n};
 };
 
-bool uses_tensor_kernels() { return read_file(std::getenv("HOIST_LOG_FILE")).contains("kernels=tensor"); }
+bool uses_tensor_kernels() { return !read_file(std::getenv("HOIST_LOG_FILE")).contains("kernels=portable"); }
 
 float uniform(float low, float high) { return low + (high - low) * (static_cast<float>(engine()) * 0x1p-32F); }
 

@@ -1,5 +1,6 @@
 // Whatever the driver does, each call ends with the right answer, and one line says why the device was left.
 #include "tests/safety/rig.hpp"
+#include "tests/support/call.hpp"
 
 namespace hoist::test {
 namespace {
@@ -71,7 +72,27 @@ TEST(a_busy_device_is_tried_again_by_the_next_run) {
 
 TEST(an_inexact_precision_stays_on_the_cpu) {
   expect_reasons(Rig().force({"dgemm:30", "sgemm:30"}, "no-double"), "precision large");
-  expect_reasons(Rig().force({"dgemm:30", "sgemm:30"}, "no-subnormals"), "large precision");
+}
+
+CHILD(multiplies_tiny_floats) {
+  for (const auto& [entry, alpha] :
+       {std::pair{0x1p-30F, 1.0}, {0x1p-70F, 1.0}, {0x1p-140F, 1.0}, {0x1p-30F, 0x1p-80}}) {
+    constexpr int n = 8;
+    std::vector<float> a(n * n, entry);
+    std::vector<float> b(n * n, entry < 0x1p-100F ? 1 : entry);
+    std::vector<float> c(n * n);
+    call_fortran(hoist_library(), {'s'}, "gemm",
+                 {'N', 'N', n, n, n, Value{alpha}, a.data(), n, b.data(), n, Value{0}, c.data(), n});
+    CHECK(c == std::vector(n * n, static_cast<float>(alpha * n * entry * b[0])), "C is %a", c[0]);
+  }
+  call_and_check("spotrf:1");
+}
+
+TEST(a_device_that_flushes_gets_only_products_that_cannot_underflow) {
+  const Rig rig;
+  const Words settings = rig.environment({"HOIST_THRESHOLD=0", "SABOTAGE=no-subnormals"});
+  expect_reasons(expect_success(run_child("multiplies_tiny_floats", {}, settings)),
+                 "large precision precision precision precision");
 }
 
 TEST(a_device_with_small_work_groups_gets_kernels_that_fit) {

@@ -19,13 +19,15 @@ const Words cases_of_each_path{"gemm:NT 35x9x19", "gemm:TN 5x3x300", "trmm:RUTU 
                                "gehrd 35",        "trsyl:NC 34x5"};
 
 CHILD(simulate) {
-  helper::Worker worker({.device = "oclgrind", .portable = true}, [](const std::string&) {});
+  helper::Worker worker({.device = "oclgrind", .kernels = {0}}, [](const std::string&) {});
   worker.list_devices();
   const auto precision = dispatch::find_routine(arguments[0] + "gemm").value().precision;
   gpu::DeviceInfo device = worker.store().device();
   device.is_cpu = false;  // it claims to be every kind, and a GPU gets the largest groups
-  worker.use(tunings_around(device, precision, default_tuning(device, precision, true)));
-  for (const std::string& line : cases_of_each_path) {
+  const auto tunings = [&](bool int8) {
+    return tunings_around(device, precision, default_tuning(device, precision, {0, int8}));
+  };
+  const auto simulate_case = [&](const std::string& line) {
     std::puts(line.c_str());  // so that a failure shows how far it came
     std::fflush(stdout);
     const std::size_t space = line.find(' ');
@@ -33,8 +35,12 @@ CHILD(simulate) {
                                          trials::parse_shape(line.substr(space + 1)));
     const double residual = worker.run(call, true, [](const auto& invoke, const auto&) { invoke(); });
     CHECK(residual < call.routine->residual_limit() && worker.cost().flops > 0, "the residual is %g", residual);
-  }
-  expect_every_portable_program(worker.programs_used());
+  };
+  worker.use(tunings(false));
+  std::ranges::for_each(cases_of_each_path, simulate_case);
+  worker.retune(tunings(true));
+  simulate_case("gemm:TN 9x3x19");
+  expect_every_portable_program(worker.programs_used(), is_double(precision));
 }
 
 void simulate_with(Precision p, const char* group_size) {

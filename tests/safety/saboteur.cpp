@@ -104,6 +104,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info property, size_t room
   if (asked("claims-tensor-cores")) {
     if (property == CL_DEVICE_EXTENSIONS) return answer("cl_khr_fp64 cl_nv_device_attribute_query", value, size);
     if (property == CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) return answer(cl_uint{9}, value, size);
+    if (property == CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV) return answer(cl_uint{0}, value, size);
   }
   return REAL(clGetDeviceInfo)(device, property, room, value, size);
 }
