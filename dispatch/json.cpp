@@ -64,8 +64,8 @@ HOIST_FIELDS(DeviceInfo, name, platform, driver, is_gpu, is_cpu, shares_host_mem
              clock_mhz, memory, largest_allocation, local_memory, largest_group, ordinal)
 HOIST_FIELDS(EmulationCosts, term, operand_entry, result_entry, product)
 HOIST_FIELDS(KernelChoice, newest_ptx, int8)
-HOIST_FIELDS(Tuning, gemm, ptx, groups_can_wait, group_size, gemm_item, gemm_depth, vector_columns, flops_per_byte,
-             emulates, emulation_costs)
+HOIST_FIELDS(Tuning, gemm, ptx, groups_can_wait, local_bytes, group_size, gemm_item, gemm_depth, vector_columns,
+             flops_per_byte, emulates, emulation_costs)
 HOIST_FIELDS(ProgramName, program, precision)
 
 }  // namespace gpu

@@ -130,6 +130,8 @@ INLINE void inner_product(__local Stages* stages, uint* turn, const __global uch
   if (slabs > 0) begin_slabs();
 
   ROLLED for (int slab = 0; slab < slabs; ++slab) {
+    const int next_end = min(slab + AHEAD + 1, slabs);
+    if (PTX != 9) request_slabs(stages, *turn, left, right, slab + AHEAD, next_end);
     const uint stage = acquire_stage(stages, *turn + slab);
     uint a[3][2][4];  // [piece][16 of k][register]
     UNROLL for (int q = 0; q < 4; ++q) {
@@ -142,7 +144,7 @@ INLINE void inner_product(__local Stages* stages, uint* turn, const __global uch
 
     add_slab(d, a, stages->right[stage], slab + 1 == slabs);
     release_stage(stages, stage);
-    request_slabs(stages, *turn, left, right, slab + AHEAD, min(slab + AHEAD + 1, slabs));
+    if (PTX == 9) request_slabs(stages, *turn, left, right, slab + AHEAD, next_end);  // while the others multiply
 
     UNROLL for (int e = 0; e < ITEM_ROWS * ITEM_COLS; ++e) {
       float *total = &sum[e % ITEM_ROWS][e / ITEM_ROWS], *rest = &d[e % ITEM_ROWS][e / ITEM_ROWS];

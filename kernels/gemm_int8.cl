@@ -6,6 +6,8 @@
 
 // Tiles are taken in bands of this many rows, so that those in progress share their operands in the cache.
 #define BAND 16
+// At least three slabs fit in local memory.
+#define SLAB_K (LOCAL_BYTES > 48 << 10 ? PLANE_DEPTH : PLANE_DEPTH / 2)
 
 typedef struct {
   const __global uchar *left, *right;
@@ -23,8 +25,8 @@ INLINE void store_word(Tile tile, int fragment_row, int fragment_col, int lane, 
 
 #if PTX >= 8 && GROUP == 256
 
-#define LEFT_BYTES (PLANE_ROWS * PLANE_DEPTH)
-#define RIGHT_BYTES (PLANE_COLS * PLANE_DEPTH)
+#define LEFT_BYTES (PLANE_ROWS * SLAB_K)
+#define RIGHT_BYTES (PLANE_COLS * SLAB_K)
 #define MOST_STAGES 8
 #include "stages.cl"
 
@@ -62,7 +64,7 @@ INLINE void add_slabs(__local Stages* stages, uint turn, Tile tile, uint sums[FR
   ROLLED for (int slab = 0; slab < tile.slabs; ++slab) {
     const uint stage = acquire_stage(stages, turn + slab);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-    UNROLL for (int k = 0; k < PLANE_DEPTH; k += 2 * RUN) {
+    UNROLL for (int k = 0; k < SLAB_K; k += 2 * RUN) {
       start_product(sums, stages->left[stage] + k * PLANE_ROWS + item_id() / 128 * 64 * RUN,
                     stages->right[stage] + k * PLANE_COLS);
     }
@@ -87,7 +89,7 @@ INLINE void add_slabs(__local Stages* stages, uint turn, Tile tile, uint sums[FR
   ROLLED for (int slab = 0; slab < tile.slabs; ++slab) {
     request_slabs(stages, turn, tile.left, tile.right, slab + AHEAD, min(slab + AHEAD + 1, tile.slabs));
     const uint stage = acquire_stage(stages, turn + slab);
-    UNROLL for (int k = 0; k < PLANE_DEPTH; k += 2 * RUN) {
+    UNROLL for (int k = 0; k < SLAB_K; k += 2 * RUN) {
       uint a[4][4], b[4][4];
       UNROLL for (int e = 0; e < 4; ++e) {
         load_fragments(stages->left[stage] + k * PLANE_ROWS + in_left + e * 16 * RUN, a[e]);
@@ -127,7 +129,7 @@ INLINE void multiply_tile(__local Stages* stages, uint turn, Tile tile) {
     const __global uchar16* left = (const __global uchar16*)tile.left + row * 16 + lane / 4;
     const __global uchar16* right = (const __global uchar16*)tile.right + col * 8 + lane % 4 * 2;
     uint16 terms[4] = {0, 0, 0, 0};
-    for (int run = 0; run < tile.slabs * (PLANE_DEPTH / RUN); ++run) {
+    for (int run = 0; run < tile.slabs * (SLAB_K / RUN); ++run) {
       UNROLL for (int e = 0; e < 4; ++e) {
         terms[e] +=
             convert_uint16(left[run * PLANE_ROWS + e / 2 * 8]) * convert_uint16(right[run * PLANE_COLS + e % 2]);
@@ -171,7 +173,7 @@ KERNEL multiply_planes(__global uchar* workspace, const long left, const long ri
         workspace + right + (plane * padded(cols, PLANE_COLS) + col) * length,
         (__global uint*)workspace + plane * product_words(rows, cols) + (col / 8 * fragments + row / 16) * 32,
         fragments,
-        length / PLANE_DEPTH,
+        length / SLAB_K,
         min(rows - row, (long)PLANE_ROWS),
         min(cols - col, (long)PLANE_COLS),
         modulus_at(plane / COMPONENTS)};

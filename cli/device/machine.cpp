@@ -85,7 +85,7 @@ std::optional<FamilyReport> Machine::report(dispatch::TypedFamily family) const 
 
 std::string describe(const gpu::Tuning& tuning) {
   const std::string gemm = tuning.gemm != gpu::GemmForm::portable
-                               ? name_of(tuning, {})
+                               ? fmt::format("{} in {} KiB", name_of(tuning, {}), tuning.local_bytes >> 10)
                                : fmt::format("portable, item {}, depth {}", tuning.gemm_item, tuning.gemm_depth);
   return fmt::format("{}{}, group {}, columns {}", gemm, tuning.emulates ? ", int8" : "", tuning.group_size,
                      tuning.vector_columns);

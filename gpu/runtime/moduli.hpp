@@ -10,7 +10,7 @@ namespace hoist::gpu {
 // Matrices of residues for each operand.
 constexpr Index plane_count(Precision precision) { return is_complex(precision) ? 32 : 15; }
 
-// A tile of the product of two planes, and the k of a slab.
+// A tile of the product of two planes, and the unit of k.
 inline constexpr Index plane_rows = 128;
 inline constexpr Index plane_cols = 256;
 inline constexpr Index plane_depth = 64;

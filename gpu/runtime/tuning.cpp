@@ -15,14 +15,16 @@ Tuning default_within(DeviceInfo device, Precision precision, const Tuning& limi
   device.largest_group = limit.group_size;
   Tuning tuning = default_tuning(device, precision, {limit.ptx});
   if (limit.gemm == GemmForm::portable) tuning.gemm = GemmForm::portable;
+  tuning.local_bytes = limit.local_bytes;
   return tuning;
 }
 
-// NVIDIA's devices report 48 KiB. One that has run a tensor-core GEMM has been seen to give more.
-Index tensor_local_memory(const DeviceInfo& device, const Tuning& tuning) {
+// NVIDIA's devices report 48 KiB and have more. The H100's driver gives it all, and the self-test shows which others
+// do.
+Index actual_local_memory(const DeviceInfo& device, int ptx) {
   const int capability = 10 * device.nvidia_generation + device.nvidia_revision;
   const Index kibibytes = capability == 80 || capability == 87 ? 163 : capability >= 90 && capability < 120 ? 227 : 99;
-  return (tuning.ptx == KernelChoice::ampere ? std::min<Index>(kibibytes, 163) : kibibytes) << 10;
+  return (ptx == KernelChoice::ampere ? std::min<Index>(kibibytes, 163) : kibibytes) << 10;
 }
 
 bool is_for_emulation(std::string_view program) { return program == "emulation" || program == "gemm_int8"; }
@@ -54,12 +56,11 @@ GemmGeometry::GemmGeometry(const Tuning& tuning, Precision precision, GemmForm f
   right_slab_bytes = slab_bytes(traits.right_bytes);
 }
 
-ChaseGeometry::ChaseGeometry(const DeviceInfo& device, const Tuning& tuning, Precision precision)
+ChaseGeometry::ChaseGeometry(const Tuning& tuning, Precision precision)
     : window(tuning.group_size == 256  ? 64
              : tuning.group_size == 64 ? 32
                                        : 16) {
-  const Index room = tuning.gemm != GemmForm::portable ? tensor_local_memory(device, tuning) : device.local_memory;
-  while (window > 16 && 2 * window * (window + 2) * size_of(precision) > room) window /= 2;
+  while (window > 16 && 2 * window * (window + 2) * size_of(precision) > tuning.local_bytes) window /= 2;
   bulges = window / 8;
   advance = window - 3 * bulges - 1;
 }
@@ -79,6 +80,7 @@ Tuning default_tuning(const DeviceInfo& device, Precision precision, KernelChoic
       device.nvidia_generation >= KernelChoice::ampere ? std::min(device.nvidia_generation, choice.newest_ptx) : 0;
   tuning.groups_can_wait = tuning.ptx > 0;  // OpenCL C has no ordered loads and stores to wait with
   tuning.gemm = fastest_form(tuning.ptx, precision, std::nullopt).value();
+  tuning.local_bytes = tuning.ptx > 0 ? actual_local_memory(device, tuning.ptx) : device.local_memory;
   tuning.emulates = choice.int8 && is_double(precision);
   const bool roomy = !device.is_cpu && device.largest_group >= 256 && device.local_memory >= 32 << 10;
   tuning.group_size = roomy ? 256 : device.largest_group >= 64 && device.local_memory >= 16 << 10 ? 64 : 16;
@@ -92,7 +94,13 @@ std::vector<Tuning> rival_tunings(const DeviceInfo& device, Precision precision,
   Tuning plain = rivals.front();
   if (plain.ptx > KernelChoice::ampere)
     rivals.push_back(default_tuning(device, precision, {KernelChoice::ampere, choice.int8}));
-  if (std::exchange(plain.gemm, GemmForm::portable) != GemmForm::portable) rivals.push_back(plain);
+  if (plain.ptx > 0) {
+    plain = rivals.back();
+    plain.local_bytes = device.local_memory;
+    rivals.push_back(plain);
+    plain.gemm = GemmForm::portable;
+    rivals.push_back(plain);
+  }
   // Other vendors' compilers spill so many sums, or run too few groups at once.
   if (device.is_gpu && device.nvidia_generation == 0) {
     plain.gemm_item = 4;
@@ -107,7 +115,7 @@ std::optional<Tuning> plainer_tuning(const DeviceInfo& device, Precision precisi
   const Tuning portable = default_tuning(device, precision, {0});
   if (failed.ptx > 0 || failed.emulates || failed.group_size > portable.group_size) return portable;
   if (failed.group_size == 16) return std::nullopt;
-  return default_within(device, precision, {.group_size = failed.group_size / 4});
+  return default_within(device, precision, {.local_bytes = failed.local_bytes, .group_size = failed.group_size / 4});
 }
 
 Tunings tunings_around(const DeviceInfo& device, Precision precision, const Tuning& tuning) {
@@ -148,7 +156,7 @@ bool may_need(std::string_view program, Precision precision, const Tuning& tunin
 
 std::string build_options(const DeviceInfo& device, std::string_view program, Precision precision,
                           const Tuning& tuning) {
-  const ChaseGeometry chase(device, tuning, precision);
+  const ChaseGeometry chase(tuning, precision);
   return fmt::format(
       "-cl-std=CL1.2 -w{} -DIS_DOUBLE={:d} -DIS_COMPLEX={:d} -DPTX={} -DGROUPS_CAN_WAIT={:d} -DWHOLE_MESSAGES={:d} "
       "-DLOCAL_BYTES={} -DFLUSHES={:d} -DGROUP={} -DITEM={} "
@@ -157,12 +165,11 @@ std::string build_options(const DeviceInfo& device, std::string_view program, Pr
       "-DELIMINATION_SLICES={} -DSYLVESTER_TILE={} -DWINDOW={} -DBULGES={} -DADVANCE={}{}",
       device.rounds_float_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_double(precision),
       is_complex(precision), tuning.ptx, tuning.groups_can_wait,
-      tuning.groups_can_wait && device.moves_16_bytes_whole(), tensor_local_memory(device, tuning),
-      !device.supports(precision), tuning.group_size, tuning.gemm_item, tuning.gemm_tile(), tuning.gemm_depth,
-      tuning.vector_columns, substitution_rows(tuning), substitution_columns(tuning), lu_width(tuning, precision),
-      qr_width(tuning), cholesky_width(tuning), qr_rows(tuning, precision), swap_columns, exponent_columns,
-      elimination_slices, sylvester_tile, chase.window, chase.bulges, chase.advance,
-      gemm_options(program, precision, tuning));
+      tuning.groups_can_wait && device.moves_16_bytes_whole(), tuning.local_bytes, !device.supports(precision),
+      tuning.group_size, tuning.gemm_item, tuning.gemm_tile(), tuning.gemm_depth, tuning.vector_columns,
+      substitution_rows(tuning), substitution_columns(tuning), lu_width(tuning, precision), qr_width(tuning),
+      cholesky_width(tuning), qr_rows(tuning, precision), swap_columns, exponent_columns, elimination_slices,
+      sylvester_tile, chase.window, chase.bulges, chase.advance, gemm_options(program, precision, tuning));
 }
 
 }  // namespace hoist::gpu

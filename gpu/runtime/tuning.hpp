@@ -24,6 +24,7 @@ struct Tuning {
   int ptx = 0;                         // the compute capability whose PTX the kernels may use, or 0 for none
   // A work-group on each compute unit runs at the same time, so they may wait for each other.
   bool groups_can_wait = false;
+  Index local_bytes = 0;         // that a work-group may take
   Index group_size = 256;        // work-items in every work-group: 16, 64 or 256
   Index gemm_item = 8;           // a work-item holds this many rows and columns of C: 4 or 8
   Index gemm_depth = 8;          // the portable GEMM stages this much of k at a time: 4, 8 or 16
@@ -80,7 +81,7 @@ inline constexpr Index sylvester_tile = 16;
 
 // The sizes in kernels/bulges.cl. A work-group keeps two windows in local memory.
 struct ChaseGeometry {
-  ChaseGeometry(const DeviceInfo& device, const Tuning& tuning, Precision precision);
+  ChaseGeometry(const Tuning& tuning, Precision precision);
 
   Index window;
   Index bulges;   // in a chain

@@ -6,7 +6,7 @@ namespace hoist::gpu {
 
 Sweep::Sweep(Stream& stream, const SchurPair& pair, Range block, const DeviceView& shifts, bool whole)
     : stream_(stream),
-      geometry_(stream.device(), stream.tuning(shifts.precision), shifts.precision),
+      geometry_(stream.tuning(shifts.precision), shifts.precision),
       first_(whole ? 0 : block.begin),
       h_(whole ? pair.t : pair.t.block(block)),
       z_(pair.z.row_block({0, whole ? pair.z.rows : 0})),

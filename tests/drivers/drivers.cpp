@@ -40,7 +40,8 @@ Words compile_for(const gpu::DeviceInfo& device, const Words& target) {
   const std::string folder = scratch_folder();
   Words outputs;
   for (const hoist::Precision precision : all_precisions) {
-    const gpu::Tuning tuning = default_tuning(device, precision, {});
+    gpu::Tuning tuning = default_tuning(device, precision, {});
+    tuning.local_bytes = device.local_memory;  // all that an offline compiler gives
     for (const std::string_view program : kernels::program_names()) {
       if (!may_need(program, precision, tuning)) continue;
       outputs.push_back(folder + "/" + letter_of(precision) + "-" + std::string(program));
@@ -62,6 +63,23 @@ TEST(the_kernels_compile_for_amd) {
   for (const std::string chip : {"gfx90a", "gfx1100"}) {
     for (const std::string& file : compile_for(a_gpu, {"--target=amdgcn-amd-amdhsa", "-mcpu=" + chip, "-nogpulib"}))
       CHECK(read_file(file).contains(chip), "%s is not for %s", file.c_str(), chip.c_str());
+  }
+}
+
+// The assembler refuses any instruction that the chip lacks.
+TEST(the_kernels_assemble_for_other_nvidia_generations) {
+  const std::string assembler = conda_prefix("cuda-nvcc-tools") + "/bin/ptxas";
+  for (const int generation : {8, 10, 12}) {
+    gpu::DeviceInfo device = a_gpu;
+    device.nvidia_generation = generation;
+    device.driver = "580";
+    const std::string chip = text("sm_%d0", generation);
+    for (const std::string& file :
+         compile_for(device, {"--target=nvptx64-nvidia-nvcl", "-march=" + chip, "-Dasm=__asm__", "-Xclang",
+                              "-target-feature", "-Xclang", "+ptx87"})) {
+      set_context(file);
+      expect_success(run({{assembler, "--compile-only", "--gpu-name", chip, file, "--output-file", file + ".o"}}));
+    }
   }
 }
 
