@@ -35,17 +35,22 @@ void test_product(Worker& worker, Precision precision, gpu::Shape shape, double 
   if (!(relative_difference(dense(a) * dense(b), dense(c)) < largest_error)) throw trials::WrongResult();
 }
 
+// Scratch is a small share of a job's budget. These jobs take at most 3 GiB of it.
+constexpr Index timing_budget = Index{32} << 30;
+
 // By the device's clock.
 double seconds_of_product(Worker& worker, Precision precision, gpu::Shape shape) {
   double best = INFINITY;
-  worker.run([&](gpu::Session& session) {
-    const DeviceView a = session.allocate(precision, shape.m, shape.k);
-    const DeviceView b = session.allocate(precision, shape.k, shape.n);
-    const DeviceView c = session.allocate(precision, shape.m, shape.n);
-    for (const DeviceView& operand : {a, b}) fill(session.main, 1 / 3.0, 1 / 7.0, operand);
-    for (int run = 0; run < 3; ++run)
-      best = std::min(best, session.main.time_kernels([&] { multiply(session.main, 1, a, b, 0, c); }));
-  });
+  worker.run(
+      [&](gpu::Session& session) {
+        const DeviceView a = session.allocate(precision, shape.m, shape.k);
+        const DeviceView b = session.allocate(precision, shape.k, shape.n);
+        const DeviceView c = session.allocate(precision, shape.m, shape.n);
+        for (const DeviceView& operand : {a, b}) fill(session.main, 1 / 3.0, 1 / 7.0, operand);
+        for (int run = 0; run < 3; ++run)
+          best = std::min(best, session.main.time_kernels([&] { multiply(session.main, 1, a, b, 0, c); }));
+      },
+      timing_budget);
   return best;
 }
 
@@ -79,11 +84,14 @@ gpu::EmulationCosts measure_emulation(Worker& worker, Precision precision, doubl
   worker.begin_step("timing double precision from bytes");
   constexpr Index thin = 256;
   constexpr Index shallow = 64;
-  Index n = worker.store().device().is_cpu ? 2 * thin : 8 * thin;
-  worker.run([&](gpu::Session& session) {
-    while (n > 2 * thin && gpu::emulation_bytes(precision, {n, n, n}) > session.main.scratch_limit()) n -= thin;
-  });
+  constexpr double longest_seconds = 0.02;  // of the native product
   const double terms_a_second = native_flops / flops_per_term(precision);
+  Index n = std::clamp<Index>(std::llround(std::cbrt(longest_seconds * terms_a_second) / thin), 2, 16) * thin;
+  worker.run(
+      [&](gpu::Session& session) {
+        while (n > 2 * thin && gpu::emulation_bytes(precision, {n, n, n}) > session.main.scratch_limit()) n -= thin;
+      },
+      timing_budget);
   const auto cost = [&](gpu::Shape shape) { return terms_a_second * seconds_of_product(worker, precision, shape); };
   const double fixed = cost({1, 1, shallow});
   // Each is what one entry of a square face costs. They are linear in the three unknowns.

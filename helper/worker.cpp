@@ -172,16 +172,16 @@ void Worker::use(const gpu::Tunings& tunings) {
   }
 }
 
-Index Worker::budget() const {
+Index Worker::budget(Index most) const {
   constexpr Index least = 512 << 20;
-  const Index share = std::min(store().device().memory / 2, Index{4} << 30);
+  const Index share = std::min(store().device().memory / 2, most);
   return request_.memory > 0 ? std::min(share, std::max(request_.memory, least)) : share;
 }
 
 // On another thread, as in the library, so that the timings include handing a job over.
-void Worker::run(const gpu::Job& job) {
+void Worker::run(const gpu::Job& job, Index most_memory) {
   auto spinners = pools_.find_spinners(cpu());
-  thread_.start([&] { device_->run(job, kernel_set_, budget()); }, spinners, device_->copier());
+  thread_.start([&] { device_->run(job, kernel_set_, budget(most_memory)); }, spinners, device_->copier());
   thread_.wait(for_ever);
 }
 

@@ -41,8 +41,9 @@ class Worker final : dispatch::Executor {
   void compile_all(Precision precision);
   const gpu::Tuning& tuning(Precision precision) const { return kernel_set_->tuning(precision); }
   std::vector<gpu::ProgramName> programs_used() const { return {used_.begin(), used_.end()}; }
-  void run(const gpu::Job& job);
-  Index budget() const;
+  static constexpr Index usual_memory = Index{4} << 30;
+  void run(const gpu::Job& job, Index most_memory = usual_memory);
+  Index budget(Index most = usual_memory) const;
 
   // Runs a case on the device or on the CPU, which `repeat` may change, and returns its residual.
   double run(const trials::Case& call, const bool& on_device, const trials::Trial::Repeater& repeat,

@@ -106,7 +106,7 @@ INLINE void note_worst(const __global Row* rows, int count, volatile __local int
   }
 }
 
-// A work-group judges a tile of C. `rows` has those of A, and then those of B.
+// A work-group judges a tile of C. `rows` has those of B, and then those of A.
 //
 // Rounding the operands changes each part of an entry by at most k (mean_a + mean_b + 1) / 2. By Cauchy and Schwarz,
 // applied to the roots and then to their deviations, the products of the lows add up to at least
@@ -118,8 +118,8 @@ KERNEL certify(const __global Row* rows, MATRIX(c), const long depth, MATRIX_OF(
   const long row = get_group_id(0) * (TILE / COMPONENTS), col = get_group_id(1) * TILE;
   if (item_id() < 6) worst[item_id() / 3][item_id() % 3] = item_id() % 3 == 1 ? INT_MAX : 0;
   sync_local();
-  note_worst(rows + row, min(c.rows - row, (long)TILE / COMPONENTS), worst[0]);
-  note_worst(rows + c.rows + col, min(c.cols - col, (long)TILE), worst[1]);
+  note_worst(rows + c.cols + row, min(c.rows - row, (long)TILE / COMPONENTS), worst[0]);
+  note_worst(rows + col, min(c.cols - col, (long)TILE), worst[1]);
   sync_local();
   if (item_id() == 0) {
     const float error = (as_float(worst[0][0]) + as_float(worst[1][0]) + 1) / 2;
@@ -150,10 +150,10 @@ INLINE uint residue_of(uint3 digits, Modulus m) {
 
 // A work-item makes one run of every plane. `first_byte` is their place in the workspace.
 KERNEL take_residues(MATRIX(a), const __global Row* rows, const long first, const long tile_rows,
-                     __global uchar* workspace, const long first_byte, const __global float* any) {
+                     __global uchar* workspace, const long first_byte, const __global float* any, const long always) {
   const uint height = padded(a.rows, tile_rows), runs = padded(a.cols, PLANE_DEPTH) / RUN;
   const uint i = (uint)get_global_id(0) % height, run = (uint)get_global_id(0) / height;
-  if (any[EMULATED] == 0 || run >= runs) return;
+  if ((!always && any[EMULATED] == 0) || run >= runs) return;
   T entries[RUN];
   read_run(PASS(a), i, (long)run * RUN, entries);
   const int quantum = i < a.rows ? rows[first + i].quantum : 0;
@@ -233,7 +233,7 @@ KERNEL rebuild(const T alpha, const __global uint* product, const __global Row* 
     const long i = row + byte / 2 * 8, j = col + byte % 2;
     if (!(byte < 2 ? upper : lower) || j >= c.cols || !is_stored(c, i, j)) continue;
     const T old = is_zero(beta) ? ZERO : load(PASS(c), i, j);
-    const int exponent = rows[i].quantum + rows[c.rows + j].quantum;
+    const int exponent = rows[c.cols + i].quantum + rows[j].quantum;
     const T sum = make(rebuilt(words, byte, 0, exponent), rebuilt(words, byte, COMPONENTS - 1, exponent));
     store(PASS(c), i, j, blend(alpha, sum, beta, old));
   }

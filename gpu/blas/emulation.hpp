@@ -19,21 +19,36 @@ inline constexpr Index least_emulated_depth = 16;
 
 Index emulation_bytes(Precision precision, Shape shape);
 
-// The pieces in which to emulate a product, or nothing if it is better done natively. Cuts are at multiples of any
-// form's tiles and slabs.
-std::optional<Shape> emulated_pieces(const Stream& stream, Precision precision, Shape whole);
+struct EmulationPlan {
+  Shape piece;      // cuts are at multiples of any form's tiles and slabs
+  double speed_up;  // over the native GEMM
+};
 
-// Enqueues C = alpha A B + beta C for the tiles of C that can be certified.
+// Nothing if the product is better done natively.
+std::optional<EmulationPlan> plan_emulation(const Stream& stream, Precision precision, Shape whole);
+
+// Products with one B, which is converted once.
 class Emulation {
  public:
-  Emulation(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta, const DeviceView& c);
+  // Unless it `is_shared` by several products, B is left alone if no tile is certified.
+  Emulation(Stream& stream, const DeviceView& b, Index most_rows, bool is_shared);
 
-  // Under which the native GEMM does the other tiles.
-  Condition rest() const { return {Condition::if_out_of_range, verdicts_.memory, verdicts_.offset, verdicts_.rows}; }
+  // Enqueues C = alpha A B + beta C for the tiles of C that can be certified. Returns the condition under which the
+  // native GEMM does the others, which holds until the next product.
+  Condition multiply(Scalar alpha, const DeviceView& a, Scalar beta, const DeviceView& c);
 
  private:
-  Scratch memory_;
-  DeviceView verdicts_;
+  void launch(const char* kernel, Index items, std::initializer_list<Argument> arguments);
+
+  Stream& stream_;
+  DeviceView b_;  // transposed
+  Shape shape_;
+  bool is_shared_;
+  Geometry native_;
+  Scratch verdicts_;
+  Scratch rows_;  // 16 bytes for each row of `b_`, and then of A
+  Scratch workspace_;
+  bool has_b_ = false;
 };
 
 }  // namespace hoist::gpu

@@ -94,22 +94,24 @@ void multiply_in_pieces(Stream& stream, Scalar alpha, const Packed& a, const Dev
 // The host cannot know in time which tiles are certified, so the native product is always enqueued too.
 void emulate_or_multiply(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta,
                          const DeviceView& c) {
-  const auto pieces = emulated_pieces(stream, c.precision, {c.rows, c.cols, b.rows});
-  if (!pieces) return multiply_in_pieces(stream, alpha, a, b, beta, c);
-  const auto add_piece = [&](Range rows, Range cols, Range depth) {
-    const Packed left = packed_block(stream, a, rows, depth);
+  const auto plan = plan_emulation(stream, c.precision, {c.rows, c.cols, b.rows});
+  if (!plan) return multiply_in_pieces(stream, alpha, a, b, beta, c);
+  const auto [m, n, k] = plan->piece;
+  const auto add_block_of_b = [&](Range depth, Range cols) {
     const DeviceView right = b.block(depth, cols);
-    const DeviceView part = c.block(rows, cols);
     const Scalar factor = depth.begin == 0 ? beta : 1;
-    if (part.outside_part()) return;
     std::optional<Emulation> emulation;
-    if (depth.size() >= least_emulated_depth) emulation.emplace(stream, alpha, left.source, right, factor, part);
-    multiply_in_pieces(stream, alpha, left, right, factor, part, emulation ? emulation->rest() : Condition{});
-  };
-  for_each_range({0, c.cols}, pieces->n, [&](Range cols) {
-    for_each_range({0, c.rows}, pieces->m, [&](Range rows) {
-      for_each_range({0, b.rows}, pieces->k, [&](Range depth) { add_piece(rows, cols, depth); });
+    if (depth.size() >= least_emulated_depth) emulation.emplace(stream, right, m, m < c.rows);
+    for_each_range({0, c.rows}, m, [&](Range rows) {
+      const Packed left = packed_block(stream, a, rows, depth);
+      const DeviceView part = c.block(rows, cols);
+      if (part.outside_part()) return;
+      const Condition rest = emulation ? emulation->multiply(alpha, left.source, factor, part) : Condition{};
+      multiply_in_pieces(stream, alpha, left, right, factor, part, rest);
     });
+  };
+  for_each_range({0, c.cols}, n, [&](Range cols) {
+    for_each_range({0, b.rows}, k, [&](Range depth) { add_block_of_b(depth, cols); });
   });
 }
 

@@ -68,12 +68,17 @@ Index panel_depth(const Product& p) {
 }
 
 // Emulation converts its operands and its result for each product, so it gains only on deep panels and wide strips.
-// Returns their least size, or 0 if it would not be used.
-Index size_for_emulation(const Stream& stream, const Product& p) {
-  const Index size = std::min<Index>(round_up(std::max(p.a.cols, p.c.cols) / 4, panel_unit), 8192);
-  const Shape step{p.c.rows, std::min(p.c.cols, size), std::min(p.a.cols, size)};
-  return emulated_pieces(stream, p.c.precision, step) ? size : 0;
-}
+struct EmulatedSteps {
+  EmulatedSteps(const Stream& stream, const Product& p) {
+    const Index size = std::min<Index>(round_up(std::max(p.a.cols, p.c.cols) / 4, panel_unit), 8192);
+    const auto plan =
+        plan_emulation(stream, p.c.precision, {p.c.rows, std::min(p.c.cols, size), std::min(p.a.cols, size)});
+    if (plan) least_size = size, speed_up = plan->speed_up;
+  }
+
+  Index least_size = 0;
+  double speed_up = 1;
+};
 
 class ProductJob {
  public:
@@ -108,11 +113,11 @@ class ProductJob {
 
   void plan() {
     const Index k = p_.a.cols;
-    depth_ = std::max(panel_depth(p_), emulated_size_);
+    depth_ = std::max(panel_depth(p_), emulated_.least_size);
     strips_ = cut_into_strips(p_.c.cols, width_);
     if (p_.runs_backwards()) std::ranges::reverse(strips_);
-    strips_.erase(strips_.begin(),
-                  strips_.begin() + best_lead(p_, strips_, session_.main.tuning(p_.c.precision).flops_per_byte));
+    const double flops_per_byte = emulated_.speed_up * session_.main.tuning(p_.c.precision).flops_per_byte;
+    strips_.erase(strips_.begin(), strips_.begin() + best_lead(p_, strips_, flops_per_byte));
     const Index packed = strips_.empty() ? 0 : bytes_of_packed_a();
     resident_ = (packed > 0 || p_.a.mirrored()) &&
                 session_.has_room({p_.a.bytes(), bytes_of_b(k), p_.c.bytes(), packed, p_.both_ways ? packed : 0});
@@ -203,9 +208,9 @@ class ProductJob {
   Session& session_;
   Product p_;
   const bool b_is_shared_ = p_.b_is_a_transposed();
-  const Index emulated_size_ = size_for_emulation(session_.main, p_);
+  const EmulatedSteps emulated_{session_.main, p_};
   const Index width_ =
-      std::max({strip_width(p_.c, strip_count), emulated_size_, b_is_shared_ ? 0 : narrowest_strip(p_.b),
+      std::max({strip_width(p_.c, strip_count), emulated_.least_size, b_is_shared_ ? 0 : narrowest_strip(p_.b),
                 p_.c.triangular() ? narrowest_strip(p_.a.transposed()) : 0});
   const GemmForm form_ = best_form(session_.main, shape_of_a(), width_);
   Range lead_;

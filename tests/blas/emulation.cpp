@@ -169,6 +169,22 @@ CHILD(emulates) {
   if (p.is_complex()) small_imaginary_parts_keep_their_digits(p);
 }
 
+// The workspace holds a part of each dimension, and the first part of A has no tile that is certified.
+CHILD(emulates_in_pieces) {
+  capture_log();
+  const Precision p{'d'};
+  Dense a = random_dense(p, 530, 270);
+  for (const int row : {0, 64, 128, 192}) a(row, row) = 0x1p90;
+  const Dense b = random_dense(p, 270, 300);
+  const Dense c = multiplied(p, a, b);
+  expect_componentwise_zero(p, a.columns(), {{1, {&a, &b}}, {-1, {&c}}});
+  sums_are_rounded_once(p);
+}
+
+TEST(emulation_fits_a_small_memory) {
+  expect_success(run_child("emulates_in_pieces", {}, forced({"HOIST_KERNELS=int8", "HOIST_DEVICE_MEMORY=56M"})));
+}
+
 TEST(emulated_products_are_certified_or_native) {
   for (const std::string& kernels : on_gpu() ? Words{"int8", "ampere,int8", "portable,int8"} : Words{"int8"}) {
     for (const char* precision : {"d", "z"})
