@@ -210,7 +210,7 @@ KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX(factors), __global T* sums, _
     } else {
       multiply_column(a, memory, phase / 2, run, slot, &exchange);
     }
-    if (phase == last_phase) break;
+    if (!GROUPS_CAN_WAIT || phase == last_phase) break;
     grid_barrier(PASS_CONTROL);
   }
 }

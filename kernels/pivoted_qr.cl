@@ -168,10 +168,11 @@ INLINE Real4 reflect(Memory m, int k, int p, Reflector h, const __local Products
     const Real fresh = team_length(is_stale ? refresh(m, j, k, h.factor, of_f + team_id() * PANEL) : 0, shared);
     if (is_stale) length = fresh, f = ZERO;
     if (steps && member_id() <= k) F(j, member_id()) = f;
-    if (!live || member_id() > 0) continue;
-    if (steps) A(k, j) = entry;
-    m.lengths[j] = length;
-    longest = better(longest, candidate(length.x, j, 0));
+    if (live && member_id() == 0) {
+      if (steps) A(k, j) = entry;
+      m.lengths[j] = length;
+      longest = better(longest, candidate(length.x, j, 0));
+    }
   }
   return longest;
 }
@@ -200,7 +201,8 @@ KERNEL pivoted_panel(MATRIX(a), MATRIX(tau), MATRIX(v), MATRIX(f), __global T* x
       if (item_id() == 0) m.candidates[(k + 1) % 2 * get_num_groups(0) + get_group_id(0)] = longest;
       if (k >= 0 && get_global_id(0) == 0) AT(tau, k, 0) = h.tau, swaps[offset + k] = offset + p + 1;
     }
-    if (phase == last_phase) break;
+    // PoCL 7 miscompiles this loop unless it can see that there is only one round.
+    if (!GROUPS_CAN_WAIT || phase == last_phase) break;
     grid_barrier(PASS_CONTROL);
   }
 }

@@ -219,7 +219,7 @@ KERNEL reduce_panel(MATRIX(a), MATRIX(tau), MATRIX_OF(Real, band), MATRIX(factor
     } else {
       multiply_column(a, memory, step, run, slot, &exchange);
     }
-    if (phase == last_phase) break;
+    if (!GROUPS_CAN_WAIT || phase == last_phase) break;
     grid_barrier(PASS_CONTROL);
   }
 }

@@ -40,10 +40,13 @@ const cl::Program& LoadedKernels::program(const ProgramName& name) {
   return loaded_[name] = made;
 }
 
-cl::Kernel& LoadedKernels::kernel(std::string_view program_name, const char* name, Precision precision) {
+cl::Kernel& LoadedKernels::kernel(std::string_view program_name, const char* name, Precision precision,
+                                  const std::function<void()>& before_loading) {
   const std::tuple key{program_name, std::string_view(name), precision};
   if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
-  const cl::Kernel made(program({std::string(program_name), precision}), name);
+  const ProgramName owner{std::string(program_name), precision};
+  if (!loaded_.contains(owner)) before_loading();
+  const cl::Kernel made(program(owner), name);
   return kernels_[key] = made;
 }
 

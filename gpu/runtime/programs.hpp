@@ -31,7 +31,9 @@ class LoadedKernels {
   const Tuning& tuning(Precision precision) const { return set_->tuning(precision); }
   const cl::Program& program(const ProgramName& name);
   // Both names must outlive this object.
-  cl::Kernel& kernel(std::string_view program_name, const char* name, Precision precision);
+  // Calls `before_loading` if the program is new.
+  cl::Kernel& kernel(std::string_view program_name, const char* name, Precision precision,
+                     const std::function<void()>& before_loading);
 
  private:
   Programs& programs_;

@@ -22,7 +22,8 @@ const DeviceInfo& Stream::device() const { return job_.device; }
 
 void Stream::launch(Kernel kernel, Precision precision, Grid grid, std::initializer_list<Argument> arguments) {
   if (grid.x <= 0 || grid.y <= 0 || grid.z <= 0) return;
-  cl::Kernel& compiled = job_.kernels.kernel(kernel.program, kernel.name, precision);
+  // Otherwise the crash of an earlier kernel would be blamed on this program's compilation.
+  cl::Kernel& compiled = job_.kernels.kernel(kernel.program, kernel.name, precision, [this] { finish(); });
   cl_uint position = 0;
   for (const Argument& argument : arguments) {
     switch (argument.kind) {

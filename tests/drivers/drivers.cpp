@@ -75,7 +75,7 @@ TEST(the_kernels_assemble_for_other_nvidia_generations) {
     device.driver = "580";
     const std::string chip = text("sm_%d0", generation);
     for (const std::string& file :
-         compile_for(device, {"--target=nvptx64-nvidia-nvcl", "-march=" + chip, "-Dasm=__asm__", "-Xclang",
+         compile_for(device, {"--target=nvptx64-nvidia-cuda", "-nogpulib", "-march=" + chip, "-Dasm=__asm__", "-Xclang",
                               "-target-feature", "-Xclang", "+ptx87"})) {
       set_context(file);
       expect_success(run({{assembler, "--compile-only", "--gpu-name", chip, file, "--output-file", file + ".o"}}));
