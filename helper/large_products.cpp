@@ -35,7 +35,7 @@ void test_product(Worker& worker, Precision precision, gpu::Shape shape, double 
   if (!(relative_difference(dense(a) * dense(b), dense(c)) < largest_error)) throw trials::WrongResult();
 }
 
-// Scratch is a small share of a job's budget. These jobs take at most 3 GiB of it.
+// Scratch is a small share of a job's budget, and these jobs take little else.
 constexpr Index timing_budget = Index{32} << 30;
 
 // By the device's clock.

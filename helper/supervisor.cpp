@@ -103,8 +103,13 @@ SelfTestResult Supervisor::test_rivals(const gpu::DeviceInfo& device, TypedFamil
 SelfTestResult Supervisor::with_emulation(const Store& store, TypedFamily family, SelfTestResult native) {
   const Precision precision = family.precision;
   if (!is_double(precision) || !store.device().is_gpu || native.tuning(precision).emulates) return native;
-  const auto tried = worker_.ask<SelfTestResult>(
-      {Task::Kind::try_emulation, family, native.tuning(precision), native.speeds.gemm_flops});
+  SelfTestResult tried;
+  try {
+    tried = worker_.ask<SelfTestResult>(
+        {Task::Kind::try_emulation, family, native.tuning(precision), native.speeds.gemm_flops});
+  } catch (const TransientFailure& failure) {  // its timing takes more memory than the native kernels need
+    tried.failure = {failure.what()};
+  }
   native.passed_over = either(native.passed_over, tried.failure);
   if (tried.failure || tried.tuning(precision).emulation_costs.term >= 1) return native;
   native.speeds.gemm_flops = std::max(native.speeds.gemm_flops, tried.speeds.gemm_flops);

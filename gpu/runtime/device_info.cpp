@@ -35,7 +35,7 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
       .nvidia_generation = is_nvidia ? static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>()) : 0,
       .nvidia_revision = is_nvidia ? static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>()) : 0,
       .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-      .unit_lanes = device.getInfo<CL_DEVICE_VENDOR_ID>() == intel ? 8 : 64,
+      .unit_lanes = (type & CL_DEVICE_TYPE_CPU) == 0 && device.getInfo<CL_DEVICE_VENDOR_ID>() == intel ? 8 : 64,
       .clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(),
       .memory = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
       .largest_allocation = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),

@@ -182,7 +182,7 @@ CHILD(emulates_in_pieces) {
 }
 
 TEST(emulation_fits_a_small_memory) {
-  expect_success(run_child("emulates_in_pieces", {}, forced({"HOIST_KERNELS=int8", "HOIST_DEVICE_MEMORY=56M"})));
+  expect_success(run_child("emulates_in_pieces", {}, forced({"HOIST_KERNELS=Auto, INT8", "HOIST_DEVICE_MEMORY=56M"})));
 }
 
 TEST(emulated_products_are_certified_or_native) {

@@ -73,9 +73,9 @@ void check_under_cap(const char* layer, Precision p) {
   in_fresh_process("under_cap", {layer, {p.letter}, cap}, {text("HOIST_DEVICE_MEMORY=%sM", cap)});
 }
 
-TEST_EACH_PRECISION(level3_streams_through_a_memory_cap) { check_under_cap("level3", p); }
+TEST_IN_PRECISIONS(level3_streams_through_a_memory_cap) { check_under_cap("level3", p); }
 
-TEST_EACH_PRECISION(lapack_is_split_around_a_memory_cap) { check_under_cap("lapack", p); }
+TEST_IN_PRECISIONS(lapack_is_split_around_a_memory_cap) { check_under_cap("lapack", p); }
 
 CHILD(on_small_device) {
   capture_log();
@@ -143,9 +143,9 @@ CHILD(every_flag_with_little_memory) {
   CHECK(opencl::usage().refused_allocations > 0, "no allocation was refused");
 }
 
-TEST_EACH_PRECISION(every_flag_survives_a_shortage_of_memory) {
+TEST_IN_PRECISIONS(every_flag_survives_a_shortage_of_memory) {
   in_fresh_process("every_flag_with_little_memory", {{p.letter}, "0"});
-  if (exhaustive() || p.letter == 'z') in_fresh_process("every_flag_with_little_memory", {{p.letter}, "1"});
+  if (exhaustive() || p.is_complex()) in_fresh_process("every_flag_with_little_memory", {{p.letter}, "1"});
 }
 
 CHILD(idle) {

@@ -23,10 +23,10 @@ std::vector<Problem> small_problems(Precision p) {
   Words routines = lapack_routines();
   routines.insert(routines.end(), {"gemm", "symm", "syr2k", "syrk", "trmm", "trsm"});
   for (const std::string& routine : whole_routines()) routines.push_back(routine);
+  const std::string_view letters = affordable_precisions();
   std::vector<Problem> problems;
   for (std::size_t i = 0; i < routines.size(); ++i) {
-    if (exhaustive() || precisions[i % precisions.size()].letter == p.letter)
-      problems.push_back({p, routines[i], {9, 7, 3}});
+    if (exhaustive() || letters[i % letters.size()] == p.letter) problems.push_back({p, routines[i], {9, 7, 3}});
   }
   return problems;
 }
@@ -111,11 +111,11 @@ void fail_during_download(const std::vector<Problem>& problems) {
   }
 }
 
-TEST_EACH_PRECISION(an_error_from_any_call_loses_nothing) {
+TEST_IN_PRECISIONS(an_error_from_any_call_loses_nothing) {
   for (const Problem& problem : small_problems(p)) fail_at_each_call(problem, {}, leads_family(problem) ? 30 : 3);
 }
 
-TEST_EACH_PRECISION(an_error_that_shows_only_in_an_events_status_loses_nothing) {
+TEST_IN_PRECISIONS(an_error_that_shows_only_in_an_events_status_loses_nothing) {
   for (const Problem& problem : small_problems(p))
     fail_at_each_call(problem, {.only_in_status = true}, leads_family(problem) ? 10 : 2);
 }
@@ -181,7 +181,7 @@ TEST(an_inverse_or_q_that_fails_during_its_download_is_finished) {
 }
 
 // The device outlives these, so one process can try every position.
-TEST_EACH_PRECISION(a_failed_allocation_at_any_call_loses_nothing_and_keeps_the_device) {
+TEST_IN_PRECISIONS(a_failed_allocation_at_any_call_loses_nothing_and_keeps_the_device) {
   for (const Problem& problem : small_problems(p)) {
     for (const char* function : {"clEnqueueNDRangeKernel", "clEnqueueWrite", "clEnqueueRead"}) {
       int position = 0;

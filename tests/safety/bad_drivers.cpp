@@ -1,4 +1,5 @@
 // Whatever the driver does, each call ends with the right answer, and one line says why the device was left.
+#include "gpu/runtime/device_info.hpp"
 #include "tests/safety/rig.hpp"
 #include "tests/support/call.hpp"
 
@@ -93,6 +94,25 @@ TEST(a_device_that_flushes_gets_only_products_that_cannot_underflow) {
   const Words settings = rig.environment({"HOIST_THRESHOLD=0", "SABOTAGE=no-subnormals"});
   expect_reasons(expect_success(run_child("multiplies_tiny_floats", {}, settings)),
                  "large precision precision precision precision");
+}
+
+TEST(a_card_with_double_precision_is_chosen_first) {
+  const auto a_gpu = [](const char* name, bool is_built_in, bool has_double, Index units, Index lanes, Index mhz) {
+    return gpu::DeviceInfo{.name = name,
+                           .is_gpu = true,
+                           .shares_host_memory = is_built_in,
+                           .exact_double = has_double,
+                           .compute_units = units,
+                           .unit_lanes = lanes,
+                           .clock_mhz = mhz};
+  };
+  std::vector devices{a_gpu("built in", true, true, 96, 8, 1400), a_gpu("no doubles", false, false, 512, 8, 2400),
+                      a_gpu("small units", false, true, 160, 8, 2850),
+                      a_gpu("large units", false, true, 108, 64, 1410)};
+  for (; !devices.empty(); devices.pop_back()) {
+    const std::string chosen = gpu::choose_device(devices, "auto", 0).value().name;
+    CHECK(chosen == devices.back().name, "%s is chosen over %s", chosen.c_str(), devices.back().name.c_str());
+  }
 }
 
 TEST(a_device_with_small_work_groups_gets_kernels_that_fit) {

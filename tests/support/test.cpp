@@ -80,9 +80,7 @@ bool add_case(const char* name, void (*body)(Precision), const char* letters) no
   return true;
 }
 
-const char* affordable_precisions(std::string_view name) noexcept {
-  return exhaustive() || on_gpu() ? "sdcz" : name.size() % 2 == 0 ? "dc" : "sz";
-}
+const char* affordable_precisions() noexcept { return exhaustive() || on_gpu() ? "sdcz" : "dc"; }
 
 bool add_child(const char* name, void (*body)(const Words&)) noexcept {
   children().push_back({name, body});

@@ -49,7 +49,7 @@ std::vector<Child>& children();
 bool add_case(const char* name, void (*body)(Precision), const char* letters) noexcept;
 bool add_child(const char* name, void (*body)(const Words&)) noexcept;
 
-const char* affordable_precisions(std::string_view name) noexcept;
+const char* affordable_precisions() noexcept;
 
 #define HOIST_CASES(name, letters)                                         \
   void name(::hoist::test::Precision);                                     \
@@ -63,8 +63,8 @@ const char* affordable_precisions(std::string_view name) noexcept;
 #define TEST_EACH_PRECISION(name) HOIST_CASES(name, "sdcz")
 
 // The same on a GPU and in the full suite. Otherwise only two of them, which between them are real, complex, single and
-// double: PoCL would take too long over all four.
-#define TEST_IN_PRECISIONS(name) HOIST_CASES(name, ::hoist::test::affordable_precisions(#name))
+// double: PoCL would take too long to compile all four.
+#define TEST_IN_PRECISIONS(name) HOIST_CASES(name, ::hoist::test::affordable_precisions())
 
 // A body that run_child() (process.hpp) runs in a fresh process with other settings. It sees `arguments`, and a failed
 // CHECK in it prints the message and exits with status 1.
