@@ -7,7 +7,6 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${HOIST_TEST_DIRECTORY})
 #                [SHARDS count])
 # Builds test-bin/test_NAME from CMocka cases and registers it, as SHARDS tests that can run side by side.
 # The label `full` keeps a test for `scripts/test --full`. The label `portable` puts it in `scripts/pack-tests`.
-# One with the label `quiet` runs beside no linter.
 function(hoist_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "TIMEOUT;SHARDS" "SOURCES;LIBRARIES;DEPENDS;LABELS")
   add_executable(test_${name} ${test_SOURCES})

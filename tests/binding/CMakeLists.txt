@@ -23,5 +23,5 @@ hoist_add_test(binding SOURCES binding.cpp LIBRARIES hoist_test_rig opencl_inter
   DEPENDS narrow_plug_in wide_plug_in hardened_plug_in reference_plug_in linked_program saboteur LABELS portable)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 hoist_add_test(thread_pools SOURCES thread_pools.cpp LIBRARIES hoist_test_rig OpenMP::OpenMP_CXX
-  DEPENDS narrow_plug_in pooled_plug_in saboteur LABELS portable quiet)
+  DEPENDS narrow_plug_in pooled_plug_in saboteur LABELS portable)
 hoist_add_test(other_libraries SOURCES other_libraries.cpp DEPENDS hoist_command LABELS full TIMEOUT 1800)

@@ -7,9 +7,8 @@ add_library(hoist_test_rig OBJECT rig.cpp)
 target_link_libraries(hoist_test_rig PUBLIC hoist_test_support hoist_dispatch)
 
 hoist_add_test(start_up SOURCES bad_drivers.cpp cache.cpp first_run.cpp routing.cpp LIBRARIES hoist_test_rig
-  DEPENDS saboteur hoist_command narrow_plug_in wide_plug_in LABELS quiet SHARDS 2)
-hoist_add_test(passing_trouble SOURCES passing_trouble.cpp LIBRARIES hoist_test_rig DEPENDS saboteur hoist_command
-  LABELS quiet SHARDS 2)
+  DEPENDS saboteur hoist_command narrow_plug_in wide_plug_in SHARDS 2)
+hoist_add_test(passing_trouble SOURCES passing_trouble.cpp LIBRARIES hoist_test_rig DEPENDS saboteur hoist_command SHARDS 2)
 hoist_add_test(side_effects SOURCES side_effects.cpp LIBRARIES hoist_test_rig DEPENDS saboteur LABELS portable)
 hoist_add_test(host_memory SOURCES failed_allocations.cpp host_memory.cpp
   LIBRARIES hoist_test_rig hoist_test_checks opencl_interposer DEPENDS saboteur TIMEOUT 3600)
