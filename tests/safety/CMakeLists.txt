@@ -8,6 +8,8 @@ target_link_libraries(hoist_test_rig PUBLIC hoist_test_support hoist_dispatch)
 
 hoist_add_test(start_up SOURCES bad_drivers.cpp cache.cpp first_run.cpp routing.cpp LIBRARIES hoist_test_rig
   DEPENDS saboteur hoist_command narrow_plug_in wide_plug_in SHARDS 2)
+# The helper pauses while no core is idle, so another test beside these can hold them up for minutes.
+set_tests_properties(start_up.1 start_up.2 PROPERTIES RUN_SERIAL ON)
 hoist_add_test(passing_trouble SOURCES passing_trouble.cpp LIBRARIES hoist_test_rig DEPENDS saboteur hoist_command SHARDS 2)
 hoist_add_test(side_effects SOURCES side_effects.cpp LIBRARIES hoist_test_rig DEPENDS saboteur LABELS portable)
 hoist_add_test(host_memory SOURCES failed_allocations.cpp host_memory.cpp

@@ -17,11 +17,11 @@ std::string reasons(const Outcome& outcome);
 
 void expect_reasons(const Outcome& outcome, const std::string& expected, const std::string& warning = {});
 
-// For what happens in the background. It fails the case after a minute.
+// For what happens in the background. It fails the case after five minutes.
 template <class Condition>
 void await(const char* what, const Condition& holds) {
   for (int tries = 0; !holds(); ++tries) {
-    CHECK(tries < 600, "it never happened that %s", what);
+    CHECK(tries < 3000, "it never happened that %s", what);
     usleep(100'000);
   }
 }
