@@ -40,15 +40,16 @@ constexpr Index timing_budget = Index{32} << 30;
 
 // By the device's clock.
 double seconds_of_product(Worker& worker, Precision precision, gpu::Shape shape) {
-  double best = INFINITY;
+  double best = 0;
   worker.run(
       [&](gpu::Session& session) {
         const DeviceView a = session.allocate(precision, shape.m, shape.k);
         const DeviceView b = session.allocate(precision, shape.k, shape.n);
         const DeviceView c = session.allocate(precision, shape.m, shape.n);
         for (const DeviceView& operand : {a, b}) fill(session.main, 1 / 3.0, 1 / 7.0, operand);
-        for (int run = 0; run < 3; ++run)
-          best = std::min(best, session.main.time_kernels([&] { multiply(session.main, 1, a, b, 0, c); }));
+        const auto once = [&] { return session.main.time_kernels([&] { multiply(session.main, 1, a, b, 0, c); }); };
+        once();
+        best = least_of(once);
       },
       timing_budget);
   return best;

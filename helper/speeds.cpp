@@ -13,18 +13,6 @@ namespace {
 
 using Kernels = std::function<void(gpu::Stream&, const DeviceView& a, const DeviceView& c)>;
 
-// `run` returns its seconds.
-double least_of(const std::function<double()>& run) {
-  double best = INFINITY;
-  double spent = 0;
-  for (int runs = 0; runs < 1 || (runs < 2 && spent < 0.008) || (runs < 5 && spent < 0.003); ++runs) {
-    const double seconds = run();
-    best = std::min(best, seconds);
-    spent += seconds;
-  }
-  return best;
-}
-
 // As many chains of multiplications with their additions as keep the widest vector units nearly as busy as a good GEMM
 // does, and fit the registers of narrower ones. Returns the operations in double precision.
 [[gnu::always_inline]] inline double run_chains() {
@@ -81,6 +69,17 @@ double speed_on_device(Worker& worker, Precision precision, int power, Index lar
 }
 
 }  // namespace
+
+double least_of(const std::function<double()>& run) {
+  double best = INFINITY;
+  double spent = 0;
+  for (int runs = 0; runs < 1 || (runs < 2 && spent < 0.008) || (runs < 5 && spent < 0.003); ++runs) {
+    const double seconds = run();
+    best = std::min(best, seconds);
+    spent += seconds;
+  }
+  return best;
+}
 
 double best_seconds(const std::function<void()>& action, const std::function<void()>& between) {
   bool is_first = true;

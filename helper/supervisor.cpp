@@ -102,7 +102,7 @@ SelfTestResult Supervisor::test_rivals(const gpu::DeviceInfo& device, TypedFamil
 // Adds the emulation of double precision to a base family that has passed, if that passes too and can ever be faster.
 SelfTestResult Supervisor::with_emulation(const Store& store, TypedFamily family, SelfTestResult native) {
   const Precision precision = family.precision;
-  if (!is_double(precision) || !store.device().is_gpu || native.tuning(precision).emulates) return native;
+  if (!may_gain_by_emulation(store.device(), precision) || native.tuning(precision).emulates) return native;
   SelfTestResult tried;
   try {
     tried = worker_.ask<SelfTestResult>(

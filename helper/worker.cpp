@@ -142,7 +142,7 @@ void Worker::compile_all(Precision precision) {
   std::vector<std::jthread> compilers;
   for (const std::string_view program : kernels::program_names()) {
     const gpu::ProgramName name{std::string(program), precision};
-    if (!may_need(program, precision, tuning(precision)) ||
+    if (!may_need(store().device(), program, precision, tuning(precision)) ||
         cache::read(store().binary_name(name, kernel_set_->tunings)))
       continue;
     compilers.emplace_back([this, name] {

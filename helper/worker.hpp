@@ -100,7 +100,8 @@ double measure_usable_flops(Worker& worker, Precision precision);
 double measure_vector_bytes(Worker& worker, Precision precision);
 double measure_bus_bytes(Worker& worker);
 double measure_core_flops(Precision precision);
-// The shortest of a few runs, and of fewer if they are long.
+// The shortest of a few runs, and of fewer if they are long. `run` returns its seconds.
+double least_of(const std::function<double()>& run);
 double best_seconds(const std::function<void()>& action, const std::function<void()>& between = nullptr);
 
 // timings.cpp. The family has passed its tests. It takes its rates from the timings of the products, if those are

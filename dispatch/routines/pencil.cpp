@@ -29,7 +29,14 @@ struct Pencil {
 };
 
 // The blocked routines leave small windows and their last step to the unblocked ones, which must not turn them back.
-constinit thread_local bool is_in_blocked_routine = false;
+struct BlockedRoutine {
+  BlockedRoutine() { is_running = true; }
+  BlockedRoutine(const BlockedRoutine&) = delete;
+  BlockedRoutine& operator=(const BlockedRoutine&) = delete;
+  ~BlockedRoutine() { is_running = false; }
+
+  static constinit inline thread_local bool is_running = false;
+};
 
 // `share` is the routine's part in the work of a driver.
 bool is_admitted(Reader& reader, const Pencil& pencil, double share) {
@@ -37,7 +44,7 @@ bool is_admitted(Reader& reader, const Pencil& pencil, double share) {
   const auto n = static_cast<double>(b.rows);
   const double terms = share * (pencil.has_vectors ? 26 : 15);
   // The blocked iteration works in windows, whose cost grows with n² and keeps it from winning on small matrices.
-  if (!reader.valid || b.empty() || is_in_blocked_routine ||
+  if (!reader.valid || b.empty() || BlockedRoutine::is_running ||
       !admit(reader, lapack_cost(b.precision, terms * n * n * n, terms, b.bytes(), share * n * n / 2, 0.025)))
     return false;
   if (holds(pencil.a, is_not_finite)) reader.refuse(Reason::non_finite);
@@ -62,9 +69,8 @@ bool run_blocked(Reader& reader, const char* name, IntegerArray info, const Bloc
   call(function, &answer, -1);
   const auto length = static_cast<Index>(load_scalar(precision, &answer).real() * (1 + 0x1p-22));  // of a float
   const gpu::HostMatrix work(precision, std::max(length, std::ssize(reader.workspace) / size_of(precision)), 1);
-  is_in_blocked_routine = true;
+  const BlockedRoutine running;
   call(function, work.memory, work.rows);
-  is_in_blocked_routine = false;
   reader.cpu_worked = true;
   reader.device_worked = info[0] == 0;
   reader.reason = reader.device_worked ? Reason::no_gpu_form : Reason::no_convergence;
@@ -156,7 +162,7 @@ bool gghrd(Reader& reader, Flag<0, 'N', 'I', 'V'> job_q, Flag<0, 'N', 'I', 'V'> 
 // Whether there is much to iterate on, which there is not when a blocked iteration hands over its result.
 bool is_mostly_unreduced(const HostView& h) {
   Index links = 0;
-  for (Index k = 1; k < h.rows; ++k) links += load_scalar(h.precision, address_of(h, k, k - 1)) != 0.0 ? 1 : 0;
+  for (Index k = 1; k < h.rows; ++k) links += gpu::entry(h, k, k - 1) != 0.0 ? 1 : 0;
   return 10 * links >= 9 * (h.rows - 1);
 }
 

@@ -30,10 +30,6 @@ Geometry native_geometry(const Stream& stream, Precision precision) {
   return {stream, precision, general_form(stream, precision)};
 }
 
-Index count_tiles(const Geometry& geometry, Shape shape) {
-  return ceil_div(shape.m, geometry.tile_rows) * ceil_div(shape.n, geometry.tile_cols);
-}
-
 // B is converted once for all pieces of m, so those cost least to cut.
 std::optional<Shape> piece_within(Index bytes, Precision precision, Shape whole) {
   Shape piece = whole;
@@ -73,7 +69,8 @@ std::optional<EmulationPlan> plan_emulation(const Stream& stream, Precision prec
   const double cost = costs.product + costs.operand_entry * operands + (costs.result_entry + costs.term * k) * m * n;
   const double speed_up = 1.0 * piece->m * piece->n * piece->k / cost;
   // The native GEMM splits k if C has fewer tiles, which it cannot do behind an emulation.
-  const bool fills_device = 2 * count_tiles(native_geometry(stream, precision), *piece) > stream.device().compute_units;
+  const bool fills_device =
+      2 * native_geometry(stream, precision).tiles(piece->m, piece->n) > stream.device().compute_units;
   return fills_device && speed_up > least_gain ? std::optional(EmulationPlan{*piece, speed_up}) : std::nullopt;
 }
 
@@ -83,7 +80,7 @@ Emulation::Emulation(Stream& stream, const DeviceView& b, Index most_rows, bool 
       shape_{most_rows, b.cols, b.rows},
       is_shared_(is_shared),
       native_(native_geometry(stream, b.precision)),
-      verdicts_(stream, Precision::s, first_verdict + count_tiles(native_, shape_), 1),
+      verdicts_(stream, Precision::s, first_verdict + native_.tiles(shape_.m, shape_.n), 1),
       rows_(stream, Precision::z, shape_.n + shape_.m, 1),
       workspace_(stream, Precision::s, emulation_bytes(b.precision, shape_) / size_of(Precision::s), 1) {
   launch("measure_rows", b_.rows * plane_run, {b_, rows_.memory, 0, verdicts_.memory});
@@ -96,9 +93,9 @@ void Emulation::launch(const char* kernel, Index items, std::initializer_list<Ar
 
 Condition Emulation::multiply(Scalar alpha, const DeviceView& a, Scalar beta, const DeviceView& c) {
   const Precision precision = c.precision;
-  const Index tile_rows = ceil_div(c.rows, native_.tile_rows);
+  const Index tile_rows = native_.tiles(c.rows, 1);
   auto verdicts =
-      DeviceView::column_major(verdicts_.memory, Precision::s, tile_rows, native_.tiles(c) / tile_rows, tile_rows);
+      DeviceView::column_major(verdicts_.memory, Precision::s, tile_rows, native_.tiles(1, c.cols), tile_rows);
   verdicts.offset = first_verdict;
   launch("measure_rows", c.rows * plane_run, {a, rows_.memory, c.cols, verdicts.memory});
   stream_.launch({"emulation", "certify"}, precision, {verdicts.rows, verdicts.cols},
@@ -113,8 +110,7 @@ Condition Emulation::multiply(Scalar alpha, const DeviceView& a, Scalar beta, co
   convert(a, c.cols, plane_rows, planes.left, false);
   if (!std::exchange(has_b_, true)) convert(b_, 0, plane_cols, planes.right, is_shared_);
   const Index tiles = plane_count(precision) * (m / plane_rows) * (planes.padded.n / plane_cols);
-  stream_.launch({"gemm_int8", "multiply_planes"}, precision,
-                 {stream_.spared_units > 0 ? std::min(tiles, stream_.usable_units()) : tiles},
+  stream_.launch({"gemm_int8", "multiply_planes"}, precision, {stream_.groups_for(tiles)},
                  {workspace_.memory, planes.left, planes.right, c.rows, c.cols, a.cols, verdicts});
   launch("rebuild", m * round_up(c.cols, 8) / 4, {alpha, workspace_.memory, rows_.memory, beta, c, verdicts});
   return {Condition::if_out_of_range, verdicts.memory, verdicts.offset, verdicts.rows};

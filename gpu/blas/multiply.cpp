@@ -19,10 +19,10 @@ Index count_splits(const Stream& stream, Index units, Index tiles, Index slabs, 
 void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b, Scalar beta, const DeviceView& c,
                  Condition condition) {
   const Geometry geometry(stream, c.precision, a.form);
-  const Index tiles = geometry.tiles(c);
+  const Index tiles = geometry.tiles(c.rows, c.cols);
   const Index units = stream.usable_units();
   const bool is_seldom_due = condition.when == Condition::if_out_of_range && condition.verdict_stride == 0;
-  const Index groups = stream.spared_units > 0 || is_seldom_due ? std::min(tiles, units) : tiles;
+  const Index groups = is_seldom_due ? std::min(tiles, units) : stream.groups_for(tiles);
   const Index splits =
       condition.when == Condition::always ? count_splits(stream, units, tiles, geometry.depth_slabs(a.source), c) : 1;
   const auto launch = [&](Scalar factor, Scalar old_factor, const DeviceView& out) {

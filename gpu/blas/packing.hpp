@@ -17,7 +17,7 @@ struct Geometry : GemmGeometry {
   Index depth_slabs(const DeviceView& operand) const { return ceil_div(operand.cols, slab_depth); }
   Index left_slabs(const DeviceView& a) const { return ceil_div(a.rows, tile_rows) * depth_slabs(a); }
   Index right_slabs(const DeviceView& b) const { return ceil_div(b.rows, tile_cols) * depth_slabs(b); }
-  Index tiles(const DeviceView& c) const { return ceil_div(c.rows, tile_rows) * ceil_div(c.cols, tile_cols); }
+  Index tiles(Index rows, Index cols) const { return ceil_div(rows, tile_rows) * ceil_div(cols, tile_cols); }
 };
 
 // Memory for packed operands begins with a header. Its first word is the range flag, which packing sets if a number

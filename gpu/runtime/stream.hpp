@@ -103,6 +103,8 @@ class Stream {
   // GEMM leaves this many compute units idle, so that kernels on the other stream start at once.
   Index spared_units = 0;
   Index usable_units() const { return std::max<Index>(device().compute_units - spared_units, 1); }
+  // For a kernel whose groups share out any number of tiles.
+  Index groups_for(Index tiles) const { return spared_units > 0 ? std::min(tiles, usable_units()) : tiles; }
 
  private:
   friend class Scratch;

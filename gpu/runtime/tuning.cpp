@@ -146,8 +146,8 @@ std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& 
   return staged_bytes > device.local_memory ? "the device has too little local memory" : "";
 }
 
-bool may_need(std::string_view program, Precision precision, const Tuning& tuning) {
-  if (is_for_emulation(program)) return is_double(precision);
+bool may_need(const DeviceInfo& device, std::string_view program, Precision precision, const Tuning& tuning) {
+  if (is_for_emulation(program)) return tuning.emulates || may_gain_by_emulation(device, precision);
   if (program == "divide") return !is_complex(precision);  // the bands of complex problems are real too
   const auto* traits = std::ranges::find(gemm_forms, program, &GemmFormTraits::program);
   return traits == gemm_forms.end() || traits == &traits_of(tuning.gemm) ||

@@ -117,8 +117,12 @@ Tunings tunings_around(const DeviceInfo& device, Precision precision, const Tuni
 // Why the kernels cannot be built or run with these values, or nothing if they can.
 std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& tuning);
 
+inline bool may_gain_by_emulation(const DeviceInfo& device, Precision precision) {
+  return device.is_gpu && is_double(precision);
+}
+
 // Whether jobs with this tuning, or the test of emulation, can need kernels/<program>.cl.
-bool may_need(std::string_view program, Precision precision, const Tuning& tuning);
+bool may_need(const DeviceInfo& device, std::string_view program, Precision precision, const Tuning& tuning);
 
 // The compiler's options for kernels/<program>.cl, which hand all of the above to the kernels as macros.
 std::string build_options(const DeviceInfo& device, std::string_view program, Precision precision,

@@ -43,7 +43,7 @@ Words compile_for(const gpu::DeviceInfo& device, const Words& target) {
     gpu::Tuning tuning = default_tuning(device, precision, {});
     tuning.local_bytes = device.local_memory;  // all that an offline compiler gives
     for (const std::string_view program : kernels::program_names()) {
-      if (!may_need(program, precision, tuning)) continue;
+      if (!may_need(device, program, precision, tuning)) continue;
       outputs.push_back(folder + "/" + letter_of(precision) + "-" + std::string(program));
       Command command{{"clang-22", "-x", "cl", "-O2", "-S", "-o", outputs.back(), "-"}};
       command.words.append_range(target);
