@@ -1,6 +1,7 @@
 // One call of a routine that has a device form, and what became of it.
 #pragma once
 
+#include <bitset>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -10,6 +11,7 @@
 #include "base/frame_mark.hpp"
 #include "dispatch/catalogue.hpp"
 #include "fallback/library.hpp"
+#include "gpu/runtime/device_info.hpp"
 
 namespace hoist::gpu {
 class Session;
@@ -73,6 +75,15 @@ enum class Outcome : std::uint8_t {
 
 class Executor;
 
+// Places in HOIST_DEVICE's list.
+using Places = std::bitset<gpu::most_devices>;
+
+// One device's part of a problem that is split by columns.
+struct Share {
+  Index place;
+  double fraction;
+};
+
 // Plain data, so that the application's xerbla_ may jump or throw past it.
 struct Call : TypedRoutine {
   Executor& executor;
@@ -89,6 +100,8 @@ struct Call : TypedRoutine {
   double cpu_estimate = 0;  // seconds
   double gain = 0;          // the seconds that the device would save
   bool is_counted = false;  // see routing/large_calls.hpp
+  Places ready;             // the devices that may take its jobs
+  Places used;              // those that have done one
   FrameMark mark;
   double start_seconds = 0;  // for which it has waited for the helper or the device's start
   // LAPACK's `work`. The CPU finishes a call in it, since by then a failed allocation could not be made good.
@@ -110,6 +123,8 @@ class Executor {
   // A job for an admitted call, or for a piece of one. It must own all that it uses apart from the caller's matrices,
   // since one that hangs is left behind.
   virtual Outcome run(Call& call, const Cost& cost, const std::function<void(gpu::Session&)>& job) = 0;
+  // How to split a piece of an admitted call, if that gains. Each device needs all of the `common_bytes`.
+  virtual std::vector<Share> split(Call&, const Cost&, [[maybe_unused]] double common_bytes) { return {}; }
 
  protected:
   ~Executor() = default;

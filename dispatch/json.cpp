@@ -75,8 +75,8 @@ namespace dispatch {
 HOIST_FIELDS(TypedFamily, precision, id)
 HOIST_FIELDS(Cost, order, flops, bytes, serial_columns, cpu_efficiency)
 HOIST_FIELDS(Cpu, file, build, naming, wide, threads, is_unoptimised)
-HOIST_FIELDS(Request, task, machine, device, rank, kernels, timeout, memory, copy_threads, cpu, family, families, idle,
-             goes_on, tuning, client, ends_with_client)
+HOIST_FIELDS(Request, task, machine, device, rank, place, kernels, timeout, memory, copy_threads, cpu, family, families,
+             idle, goes_on, tuning, client, ends_with_client)
 HOIST_FIELDS(Failure, cause, kind, attempts, time, machine, time_limit)
 HOIST_FIELDS(DeviceList, failure, devices, driver_files, entry_files, driver_variables)
 HOIST_FIELDS(Speeds, gemm_flops, link_bytes, core_flops, vector_bytes, start_seconds, start_bytes)

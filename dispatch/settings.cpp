@@ -59,6 +59,16 @@ std::optional<gpu::KernelChoice> kernel_choice(std::string_view text) {
   return choice;
 }
 
+// People also write a list as "0, 1" or "0,1,".
+std::string device_choice(const std::string& text) {
+  std::string items;
+  for (const std::string& piece : split(text, ",")) {
+    const std::string item(trimmed(piece));
+    if (!item.empty()) items += (items.empty() ? "" : ",") + (item == "gpu" ? "auto" : item);
+  }
+  return items.empty() ? text : items;
+}
+
 // For a switch that has one word.
 auto only(std::string_view word) {
   return [=](std::string_view text) { return text == word ? std::optional(true) : std::nullopt; };
@@ -96,8 +106,7 @@ Settings read_settings() {
   Settings settings;
   // A driver would load whatever the environment names, with this program's privileges.
   if (getauxval(AT_SECURE) != 0) settings.device = "none";
-  if (!variable("HOIST_DEVICE").empty()) settings.device = lower_case(variable("HOIST_DEVICE"));
-  if (settings.device == "gpu") settings.device = "auto";
+  if (!variable("HOIST_DEVICE").empty()) settings.device = device_choice(lower_case(variable("HOIST_DEVICE")));
   if (settings.device == "off") settings.device = "none";
   if (lower_case(variable("HOIST_LOG_FILE")) != "auto") settings.log_file = variable("HOIST_LOG_FILE");
   read(

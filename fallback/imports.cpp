@@ -10,6 +10,8 @@
 #include <climits>
 #include <cstring>
 
+#include "base/processor.hpp"
+
 namespace hoist::fallback {
 
 const Elf64_Phdr* Importer::segment(Elf64_Word type) const {
@@ -37,8 +39,7 @@ void Importer::for_each_slot(Visit visit) const {
   const std::size_t nameless = dynamic_value(section, DT_RELACOUNT);  // these come first, and are most of them
   for (const std::span relocations : {table(DT_JMPREL, DT_PLTRELSZ), table(DT_RELA, DT_RELASZ).subspan(nameless)}) {
     for (const Elf64_Rela& relocation : relocations) {
-      const auto type = ELF64_R_TYPE(relocation.r_info);
-      if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) continue;
+      if (!std::ranges::contains(address_relocations, ELF64_R_TYPE(relocation.r_info))) continue;
       if (relocation.r_offset % sizeof(void*) != 0) continue;
       auto* slot = std::bit_cast<void**>(info_.dlpi_addr + relocation.r_offset);
       void* address = std::atomic_ref(*slot).load(std::memory_order_relaxed);

@@ -101,8 +101,7 @@ bool Supervisor::await_quiet() {
 void Supervisor::go_on() {
   if (!std::exchange(request_.idle, true)) worker_.stop();
   const auto list = stored_device_list(request_);
-  const auto store =
-      list && !gpu::best_devices(list->devices, request_.device).empty() ? choose_device() : std::nullopt;
+  const auto store = list && list->one_for(request_) ? choose_device() : std::nullopt;
   if (!store || store->stall(Stall::in_helper)) return;
   if (store->device().is_gpu) prepare_others(*store);
 

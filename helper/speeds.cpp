@@ -34,6 +34,7 @@ using Kernels = std::function<void(gpu::Stream&, const DeviceView& a, const Devi
   return 2.0 * steps * sizeof chains / sizeof(double);
 }
 
+#ifdef __x86_64__
 [[gnu::target("avx512f")]] double run_avx512_chains() { return run_chains(); }
 [[gnu::target("fma")]] double run_fma_chains() { return run_chains(); }
 
@@ -42,6 +43,9 @@ double saturate_core() {
          : __builtin_cpu_supports("fma")   ? run_fma_chains()
                                            : run_chains();
 }
+#else
+double saturate_core() { return run_chains(); }
+#endif
 
 // The best speed over square cases of growing size n, whose work is n to this power. They end when the time is long
 // and has grown with the work: time that does not is spent waiting for other processes' turns on the device.

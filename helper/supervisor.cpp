@@ -51,15 +51,14 @@ DeviceList Supervisor::list_devices() {
   const Failure earlier = stored_device_list(request_).value_or(DeviceList()).failure;
   worker_.allow_more_time_after(earlier);
   DeviceList list = worker_.list_devices();
-  if (gpu::best_devices(list.devices, request_.device).empty())
-    list.failure = list.failure.following(earlier, request_);
+  if (!list.one_for(request_)) list.failure = list.failure.following(earlier, request_);
   store_device_list(request_, list);
   return list;
 }
 
 std::optional<Store> Supervisor::choose_device() {
   std::optional<DeviceList> list = stored_device_list(request_);
-  const auto lacks_device = [&] { return !list || gpu::best_devices(list->devices, request_.device).empty(); };
+  const auto lacks_device = [&] { return !list || !list->one_for(request_); };
   if (lacks_device()) {
     const Index attempts = list ? list->failure.attempts : -1;
     const cache::Lock held = lock("devices");
@@ -67,7 +66,7 @@ std::optional<Store> Supervisor::choose_device() {
     const bool was_just_tried = list && list->failure.attempts != attempts;
     if (lacks_device() && (!list || (!was_just_tried && list->failure.is_due(request_)))) list = list_devices();
   }
-  const auto device = gpu::choose_device(list->devices, request_.device, request_.rank);
+  const auto device = list->one_for(request_);
   return device ? std::optional(Store(*device, request_)) : std::nullopt;
 }
 

@@ -94,8 +94,7 @@ DeviceList Worker::list_devices() {
   for (const std::string& entry : without(environment(), variables)) {
     found.driver_variables.push_back(entry.substr(0, entry.find('=')));
   }
-  if (const auto device = gpu::choose_device(found.devices, request_.device, request_.rank))
-    store_.emplace(*device, request_);
+  if (const auto device = found.one_for(request_)) store_.emplace(*device, request_);
   return found;
 }
 
@@ -166,7 +165,9 @@ void Worker::use(const gpu::Tunings& tunings) {
   if (device_) return;
   begin_step("opening the device");
   try {
-    measure_start([&] { device_ = std::make_unique<gpu::Device>(store().device(), request_.copy_threads); });
+    measure_start([&] {
+      device_ = std::make_unique<gpu::Device>(store().device(), std::make_shared<gpu::Copier>(request_.copy_threads));
+    });
   } catch (const gpu::DeviceFailure& failure) {  // as when another process has it to itself
     throw TransientFailure(failure.what());
   }

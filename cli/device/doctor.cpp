@@ -27,15 +27,14 @@ void explain_choice(Diagnosis& diagnosis) {
   const std::vector<gpu::DeviceInfo>& devices = machine.list.devices;
   if (machine.store) {
     const gpu::DeviceInfo& chosen = machine.store->device();
-    diagnosis.chosen =
-        std::ranges::find_if(devices,
-                             [&](const gpu::DeviceInfo& device) {
-                               return device.platform == chosen.platform && device.ordinal == chosen.ordinal;
-                             }) -
-        devices.begin();
+    diagnosis.chosen = std::ranges::find_if(devices, [&](const gpu::DeviceInfo& device) { return device.is(chosen); }) -
+                       devices.begin();
     diagnosis.why = wanted == "auto" ? "a card before built-in graphics, then double precision, then computing power"
                                      : "the best match for HOIST_DEVICE=" + wanted;
-    if (const std::size_t equals = gpu::best_devices(devices, wanted).size(); equals > 1) {
+    if (gpu::is_list(wanted)) {
+      diagnosis.why =
+          fmt::format("the first of {} for HOIST_DEVICE={}", machine.list.all_for(machine.request).size(), wanted);
+    } else if (const std::size_t equals = gpu::best_devices(devices, wanted).size(); equals > 1) {
       diagnosis.why += fmt::format(", and of {} equals the one for local rank {}", equals, machine.request.rank);
     }
   } else if (const dispatch::Failure& failure = machine.list.failure) {
@@ -46,14 +45,17 @@ void explain_choice(Diagnosis& diagnosis) {
     diagnosis.why = "there is no GPU, and OpenBLAS is faster than OpenCL on a CPU";
     std::ranges::copy(explain_missing_gpu(), std::back_inserter(diagnosis.faults));
   } else {
-    diagnosis.why = "HOIST_DEVICE=" + wanted + (wanted == "none" ? "" : " matches no device");
+    diagnosis.why = "HOIST_DEVICE=" + wanted +
+                    (wanted == "none"       ? ""
+                     : gpu::is_list(wanted) ? " names a device that is not there"
+                                            : " matches no device");
     diagnosis.faults.push_back(
         {diagnosis.why, "unset HOIST_DEVICE, or give it an index or part of a name from the list"});
   }
 }
 
 void check_installation(Diagnosis& diagnosis) {
-  for (const char* name : {"libhoist.so", "hoist/hoist-helper"}) {
+  for (const char* name : {"libhoist.so.0", "hoist/hoist-helper"}) {
     const std::string path = library_path(name);
     if (access(path.c_str(), R_OK) != 0) diagnosis.faults.push_back({path + " is missing", "install Hoist again"});
   }

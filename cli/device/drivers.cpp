@@ -8,6 +8,7 @@
 
 #include "base/child.hpp"
 #include "base/files.hpp"
+#include "gpu/runtime/device_info.hpp"
 
 namespace hoist::cli {
 namespace {
@@ -22,7 +23,7 @@ struct Driver {
 
 constexpr auto render_access = "that /dev/dri exists here, and that you are in the group render";
 constexpr std::array drivers{
-    Driver{"NVIDIA", "libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/", "nvidia.icd",
+    Driver{"NVIDIA", gpu::nvidia_driver, "/usr/local/nvidia/lib64/", "nvidia.icd",
            "nvidia-smi and CUDA_VISIBLE_DEVICES, and start a container with --gpus all"},
     Driver{"AMD", "libamdocl64.so", "/opt/rocm/lib/", "amdocl64.icd", render_access},
     Driver{"Intel", "libigdrcl.so", "/usr/lib/x86_64-linux-gnu/intel-opencl/", "intel.icd", render_access}};
@@ -43,6 +44,7 @@ std::string registrations() {
   const char* vendors = std::getenv("OCL_ICD_VENDORS");
   const std::string place = vendors != nullptr ? vendors : "/etc/OpenCL/vendors";
   std::string text = place + '\n' + (place.ends_with(".icd") ? read_file(place) : "");
+  if (vendors == nullptr && loads(gpu::nvidia_driver)) text += gpu::nvidia_driver;  // which Hoist finds by itself
   for (const std::string& name : sorted_names_in(place)) {
     if (name.ends_with(".icd")) text += read_file(fmt::format("{}/{}", place, name));
   }

@@ -24,8 +24,7 @@ Machine::Machine() : request(dispatch::current_request(fallback::Library::openbl
   show_progress(0, "listing the devices");
   const dispatch::Failure failure = ask_helper(Task::list_devices).failure;
   list = dispatch::stored_device_list(request).value_or(dispatch::DeviceList{failure});
-  if (const auto device = gpu::choose_device(list.devices, request.device, request.rank);
-      device && request.device != "none") {
+  if (const auto device = list.one_for(request); device && request.device != "none") {
     store.emplace(*device, request);
   }
 }

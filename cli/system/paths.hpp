@@ -5,7 +5,7 @@
 namespace hoist::cli {
 
 // The path of a file in the lib folder of the tree that this executable belongs to.
-std::string library_path(const std::string& name = "libhoist.so");
+std::string library_path(const std::string& name = "libhoist.so.0");
 
 // A private folder that is removed with all that it holds.
 class TemporaryFolder {

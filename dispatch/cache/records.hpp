@@ -33,6 +33,7 @@ struct Request {
   std::string machine;  // a digest of the installed drivers, the variables that steer them, and the process's limits
   std::string device = "auto";
   Index rank = 0;
+  Index place = 0;  // in a list of devices
   gpu::KernelChoice kernels;
   double timeout = 30;  // seconds for one step, such as one program's compilation
   Index memory = 0;     // a cap in bytes, or 0
@@ -76,6 +77,14 @@ struct DeviceList {
   std::vector<std::string> driver_files;  // the libraries that listing them loaded
   std::vector<std::string> entry_files;   // those of them that the OpenCL loader opens itself
   std::vector<std::string> driver_variables;  // the environment variables that it changed
+
+  std::vector<gpu::DeviceInfo> all_for(const Request& request) const {
+    return gpu::choose_devices(devices, request.device, request.rank);
+  }
+  std::optional<gpu::DeviceInfo> one_for(const Request& request) const {
+    const auto all = all_for(request);
+    return request.place < std::ssize(all) ? std::optional(all[request.place]) : std::nullopt;
+  }
 };
 
 // They are measured by clocks that stand still while other work has the cores.

@@ -104,12 +104,13 @@ Cpu describe(const fallback::Library& cpu) {
   return {cpu.file(), cpu.build(), cpu.naming(), cpu.wide(), cpu.threads(), cpu.is_unoptimised()};
 }
 
-Request current_request(const fallback::Library* cpu) {
+Request current_request(const fallback::Library* cpu, Index place) {
   const Settings& set = settings();
   const Cpu described = cpu != nullptr ? describe(*cpu) : Cpu();
   return {.machine = digest(describe_machine()),
           .device = set.device,
           .rank = set.local_rank,
+          .place = place,
           .kernels = set.kernels,
           .timeout = set.start_timeout,
           .memory = set.device_memory.value_or(0),

@@ -8,7 +8,7 @@ namespace hoist::dispatch {
 
 Cpu describe(const fallback::Library& cpu);
 // This process's settings, as a request with no family yet. The library may be null.
-Request current_request(const fallback::Library* cpu);
+Request current_request(const fallback::Library* cpu, Index place = 0);
 
 std::optional<DeviceList> stored_device_list(const Request& request);
 void store_device_list(const Request& request, const DeviceList& list);

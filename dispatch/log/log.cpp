@@ -7,6 +7,7 @@
 
 #include "base/files.hpp"
 #include "base/once.hpp"
+#include "base/shared_list.hpp"
 #include "base/warning.hpp"
 #include "dispatch/json.hpp"
 #include "dispatch/log/tally.hpp"
@@ -22,7 +23,7 @@ const char* route_of(const Call& call) { return !call.device_worked ? "cpu" : ca
 // A forked child gets a log of its own, with its own process id and totals.
 struct Log {
   std::atomic<bool> file_failed = false;
-  std::atomic<const std::string*> device = nullptr;
+  SharedList<std::string> devices;
   std::atomic<bool> expects_summary = false;
   std::atomic<bool> has_written_summary = false;
 };
@@ -68,7 +69,7 @@ void write_summary(bool is_terminated) try {
   Log* to = current;
   if (to == nullptr || !to->expects_summary || to->has_written_summary.exchange(true)) return;
   Summary summary = read_tally(is_terminated);
-  if (const std::string* device = to->device) summary.devices = {*device};
+  to->devices.find([&](const std::string& device) { return summary.devices.insert(device), false; });
   if (!settings().summary_file.empty()) append(settings().summary_file, encode(summary) + '\n');
   if (summary.routines.empty()) return;
   if (settings().log.summary) emit(*to, summary.text("hoist: "));
@@ -85,9 +86,10 @@ void log_call(const Call& call, const LogEntry& entry) try {
   const CallersState kept;
   std::string sizes;
   for (const auto& [name, value] : entry.sizes) sizes += fmt::format(" {}={}", name, value);
-  emit(log(), fmt::format("hoist: routine={} api={}{} route={} reason={} seconds={:.6f} flops={:.0f} bytes={:.0f}\n",
+  const std::string devices = gpu::is_list(settings().device) ? fmt::format(" devices={}", call.used.count()) : "";
+  emit(log(), fmt::format("hoist: routine={} api={}{} route={} reason={} seconds={:.6f} flops={:.0f} bytes={:.0f}{}\n",
                           call.name(), entry.cblas ? "cblas" : "fortran", sizes, route_of(call), name_of(call.reason),
-                          entry.seconds, call.cost.flops, call.cost.bytes));
+                          entry.seconds, call.cost.flops, call.cost.bytes, devices));
 } catch (const std::bad_alloc&) {
   // The call itself is done, which matters more than its line.
 }
@@ -104,11 +106,11 @@ void expect_summary() try {
 
 void log_device(std::string_view name, std::string_view kernels) {
   if (!settings().log.calls && !settings().keeps_tally()) return;
-  auto* quoted = new std::string;
-  for (const char c : name) *quoted += c == '"' || static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-  log().device = quoted;
+  std::string quoted;
+  for (const char c : name) quoted += c == '"' || static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+  log().devices.find_or_add([&](const std::string& known) { return known == quoted; }, quoted);
   if (settings().log.calls || settings().log.summary) {
-    emit(log(), fmt::format("hoist: device=\"{}\" kernels={}\n", *quoted, kernels));
+    emit(log(), fmt::format("hoist: device=\"{}\" kernels={}\n", quoted, kernels));
   }
 }
 

@@ -5,29 +5,39 @@
 
 #include "dispatch/routines/attempt.hpp"
 #include "dispatch/routines/cpu_blas.hpp"
+#include "dispatch/routines/side_by_side.hpp"
 #include "gpu/jobs/blas_jobs.hpp"
 
 namespace hoist::dispatch {
 namespace {
 
-// Adds one block's worth of terms to one block of C. Blocks off the diagonal lose their structure.
-void carry_out_block(Call& call, const Product& p, Range rows, Range cols, Range depth, Scalar beta) {
+// Gives `take` the products that add one block's worth of terms to one block of C. Blocks off the diagonal lose their
+// structure.
+void cut_block(const Product& p, Range rows, Range cols, Range depth, Scalar beta, auto take) {
   const HostView a = p.a.block(rows, depth);
   const HostView c = p.c.block(rows, cols);
   if (c.empty() || c.outside_part() || (a.triangular() && a.outside_part())) return;
   const bool two_products = p.both_ways && !c.meets_diagonal();
-  carry_out(call, {p.alpha, a.plain(), p.b.block(depth, cols), beta, c.plain(), p.both_ways && !two_products});
-  if (two_products) {
-    carry_out(call, {p.image_alpha(), p.image(p.b).block(rows, depth), p.image(p.a).block(depth, cols), 1, c.plain()});
-  }
+  take(Product{p.alpha, a.plain(), p.b.block(depth, cols), beta, c.plain(), p.both_ways && !two_products});
+  if (two_products)
+    take(Product{p.image_alpha(), p.image(p.b).block(rows, depth), p.image(p.a).block(depth, cols), 1, c.plain()});
 }
 
-void carry_out_columns(Call& call, const Product& p, Range cols) {
+void cut_columns(const Product& p, Range cols, auto take) {
   const Range depth{0, p.a.cols};
-  if (p.c.part == Part::all) return carry_out_block(call, p, {0, p.c.rows}, cols, depth, p.beta);
-  for (const Range rows : {Range{0, cols.begin}, cols, Range{cols.end, p.c.rows}}) {
-    carry_out_block(call, p, rows, cols, depth, p.beta);
-  }
+  if (p.c.part == Part::all) return cut_block(p, {0, p.c.rows}, cols, depth, p.beta, take);
+  for (const Range rows : {Range{0, cols.begin}, cols, Range{cols.end, p.c.rows}})
+    cut_block(p, rows, cols, depth, p.beta, take);
+}
+
+void cut_columns(const Solve& p, Range cols, auto take) { take(Solve{p.alpha, p.a, p.b.col_block(cols)}); }
+
+void carry_out_block(Call& call, const Product& p, Range rows, Range cols, Range depth, Scalar beta) {
+  cut_block(p, rows, cols, depth, beta, [&](const Product& block) { carry_out(call, block); });
+}
+
+void carry_out_columns(Call& call, const auto& problem, Range cols) {
+  cut_columns(problem, cols, [&](const auto& block) { carry_out(call, block); });
 }
 
 void carry_out_in_halves(Call& call, const Product& p) {
@@ -72,12 +82,85 @@ void carry_out_after(Call& call, const Solve& p, Index steps) {
 void carry_out_in_halves(Call& call, const Solve& p) {
   if (p.b.cols > p.b.rows) {
     const auto [left, right] = halves({0, p.b.cols});
-    carry_out(call, Solve{p.alpha, p.a, p.b.col_block(left)});
-    return carry_out(call, Solve{p.alpha, p.a, p.b.col_block(right)});
+    carry_out_columns(call, p, left);
+    return carry_out_columns(call, p, right);
   }
   const Range first = p.rows_at({0, p.b.rows / 2});
   carry_out(call, Solve{p.alpha, p.a.block(first), p.b.row_block(first)});
   carry_out_after(call, p, first.size());
+}
+
+// A stays on the device while B flows past, so A should be the smaller; failing that, C should run by columns.
+Product oriented(const Product& p) {
+  const bool turn = p.a.part == Part::all && p.c.part == Part::all &&
+                    (p.c.by_rows ? p.c.cols < 2 * p.c.rows : p.c.rows > 2 * p.c.cols);
+  return turn || (p.c.part != Part::all && p.c.by_rows) ? p.transposed() : p;
+}
+Solve oriented(const Solve& p) { return p; }
+
+// These do whatever a job has left.
+void finish(Call& call, const Product& p, const Attempt<Product>& tried) {
+  const auto [outcome, written] = tried;
+  if (written == p.c.cols) return;
+  if (written > 0) {
+    carry_out_columns(call, p, p.columns_at({written, p.c.cols}));
+  } else if (outcome == Outcome::too_large) {
+    carry_out_in_halves(call, p);
+  } else {
+    call.device_refused ? multiply_on_cpu(on_cpu(call), p) : carry_out(call, p);
+  }
+}
+
+void finish(Call& call, const Solve& p, const Attempt<Solve>& tried) {
+  const auto [outcome, written] = tried;
+  if (written > 0) {
+    const Index height = gpu::block_height(p);
+    const auto [blocks, ahead] = std::div(written, p.b.cols);
+    carry_out_after(call, {p.alpha, p.a, p.b.col_block({0, ahead})}, (blocks + 1) * height);
+    carry_out_after(call, {p.alpha, p.a, p.b.col_block({ahead, p.b.cols})}, blocks * height);
+  } else if (outcome == Outcome::too_large && std::max(p.b.rows, p.b.cols) > smallest_piece) {
+    carry_out_in_halves(call, p);
+  } else {
+    call.device_refused || outcome == Outcome::too_large ? solve_on_cpu(on_cpu(call), p) : carry_out(call, p);
+  }
+}
+
+// The leading columns that hold this fraction of an output's entries.
+Index columns_holding(const HostView& output, double fraction) {
+  constexpr Index unit = 32;
+  const double columns = output.part == Part::all     ? fraction
+                         : output.part == Part::upper ? std::sqrt(fraction)
+                                                      : 1 - std::sqrt(std::max(1 - fraction, 0.0));
+  return std::min<Index>(std::llround(columns * static_cast<double>(output.cols) / unit) * unit, output.cols);
+}
+
+// False, with nothing done, unless several devices gain.
+template <class Problem>
+bool carry_out_in_shares(Call& call, const Problem& problem, const HostView& output) {
+  if (call.device_refused) return false;
+  std::vector<DevicePart<Problem>> parts;
+  try {
+    const std::vector<Share> shares = call.executor.split(call, cost_of(problem), problem.a.stored_bytes());
+    Range cols{0, 0};
+    double fraction = 0;
+    for (const Share& share : shares) {
+      cols = {cols.end, &share == &shares.back() ? output.cols : columns_holding(output, fraction += share.fraction)};
+      if (cols.empty()) continue;
+      std::vector<Problem> blocks;
+      cut_columns(problem, cols, [&](const Problem& block) { blocks.push_back(oriented(block)); });
+      parts.push_back({call, std::move(blocks)});
+      parts.back().call.ready = Places().set(share.place);
+    }
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  if (parts.size() < 2) return false;
+  run_side_by_side(call, std::span(parts));
+  for (const DevicePart<Problem>& part : parts) {
+    for (std::size_t i = 0; i < part.problems.size(); ++i)
+      i < part.tried ? finish(call, part.problems[i], part.attempts[i]) : carry_out(call, part.problems[i]);
+  }
+  return true;
 }
 
 }  // namespace
@@ -95,34 +178,12 @@ Cost cost_of(const Solve& p) {
 }
 
 void carry_out(Call& call, const Product& product) {
-  // A stays on the device while B flows past, so A should be the smaller; failing that, C should run by columns.
-  const bool turn = product.a.part == Part::all && product.c.part == Part::all &&
-                    (product.c.by_rows ? product.c.cols < 2 * product.c.rows : product.c.rows > 2 * product.c.cols);
-  const Product p = turn || (product.c.part != Part::all && product.c.by_rows) ? product.transposed() : product;
-  const auto [outcome, written] = attempt(call, cost_of(p), p);
-  if (written == p.c.cols) return;
-  if (written > 0) {
-    carry_out_columns(call, p, p.columns_at({written, p.c.cols}));
-  } else if (outcome == Outcome::too_large) {
-    carry_out_in_halves(call, p);
-  } else {
-    multiply_on_cpu(on_cpu(call), p);
-  }
+  const Product p = oriented(product);
+  if (!carry_out_in_shares(call, p, p.c)) finish(call, p, attempt(call, cost_of(p), p));
 }
 
 void carry_out(Call& call, const Solve& p) {
-  if (p.b.empty()) return;
-  const auto [outcome, written] = attempt(call, cost_of(p), p);
-  if (written > 0) {
-    const Index height = gpu::block_height(p);
-    const auto [blocks, ahead] = std::div(written, p.b.cols);
-    carry_out_after(call, {p.alpha, p.a, p.b.col_block({0, ahead})}, (blocks + 1) * height);
-    carry_out_after(call, {p.alpha, p.a, p.b.col_block({ahead, p.b.cols})}, blocks * height);
-  } else if (outcome == Outcome::too_large && std::max(p.b.rows, p.b.cols) > smallest_piece) {
-    carry_out_in_halves(call, p);
-  } else {
-    solve_on_cpu(on_cpu(call), p);
-  }
+  if (!p.b.empty() && !carry_out_in_shares(call, p, p.b)) finish(call, p, attempt(call, cost_of(p), p));
 }
 
 bool offer(Call& call, const Product& product) {

@@ -126,6 +126,36 @@ Estimate estimate(const Timings& timings, std::string_view routine, const Cost& 
   return {cpu / conditions.cpu_speedup, std::pow(cuts, 3) * piece_seconds};
 }
 
+std::vector<Share> best_shares(std::span<const Timings* const> devices, std::string_view routine, const Cost& cost,
+                               double common_bytes, bool shares_copiers) {
+  constexpr double least_gain = 1.15;
+  constexpr double handover_seconds = 1e-3;
+  std::vector<Share> speeds;
+  speeds.reserve(devices.size());
+  for (const Timings* timings : devices)
+    speeds.push_back({std::ssize(speeds), 1 / estimate(*timings, routine, cost).device_seconds});
+  std::ranges::stable_sort(speeds, std::greater(), &Share::fraction);
+  std::vector<Share> best;
+  double to_beat = 1 / speeds.front().fraction / least_gain - handover_seconds;
+  for (auto end = speeds.begin() + 1; end++ != speeds.end();) {
+    std::vector<Share> shares(speeds.begin(), end);
+    double total = 0;
+    for (const Share& share : shares) total += share.fraction;
+    double longest = 0;
+    double copying = 0;
+    for (auto& [place, fraction] : shares) {
+      fraction /= total;
+      Cost part = cost;
+      part.flops *= fraction;
+      part.bytes = common_bytes + fraction * (cost.bytes - common_bytes);
+      longest = std::max(longest, estimate(*devices[place], routine, part).device_seconds);
+      copying += shares_copiers ? part.bytes / devices[place]->bus_bytes : 0;
+    }
+    if (const double seconds = std::max(longest, copying); seconds < to_beat) best = shares, to_beat = seconds;
+  }
+  return best;
+}
+
 std::optional<Index> threshold(const Timings& timings, std::string_view routine) {
   constexpr double step = 1.04;
   if (timings.routines.empty()) return std::nullopt;

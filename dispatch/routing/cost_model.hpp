@@ -33,6 +33,11 @@ Timings best_timings(const std::optional<Timings>& stored, const Speeds& speeds,
 Estimate estimate(const Timings& timings, std::string_view routine, const Cost& cost,
                   const Conditions& conditions = {});
 
+// Shares by speed among as many of the fastest devices as gain clearly, or none if one alone is as good. The places are
+// positions in `devices`. With `shares_copiers`, all bytes pass through the same threads.
+std::vector<Share> best_shares(std::span<const Timings* const> devices, std::string_view routine, const Cost& cost,
+                               double common_bytes, bool shares_copiers);
+
 // The size from which the routine's square case goes to the device, if it ever does.
 std::optional<Index> threshold(const Timings& timings, std::string_view routine);
 

@@ -31,8 +31,9 @@ Findings unexamined() { return with_remedy({Reason::starting}, Remedy::awaited);
 Findings without_device(const DeviceList& devices, const Request& request) {
   if (devices.failure) return with_remedy(device_failed(devices.failure), remedy_for(devices.failure, request));
   constexpr auto text =
-      "no OpenCL device matches HOIST_DEVICE=\"{}\": it takes auto, none, cpu, an index or part of a name";
-  return {Reason::no_device, request.device == "auto" ? "" : fmt::format(text, request.device),
+      "no OpenCL device matches HOIST_DEVICE=\"{}\": it takes auto, none, cpu, all, an index, part of a name, or up to "
+      "{} of those with commas";
+  return {Reason::no_device, request.device == "auto" ? "" : fmt::format(text, request.device, gpu::most_devices),
           remedy_for(devices.failure, request)};
 }
 

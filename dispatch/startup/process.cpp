@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 #include <algorithm>
 #include <atomic>
@@ -130,8 +129,6 @@ void DriverSideEffects::restore_handlers() {
     }
   }
 }
-
-bool rounds_to_nearest() { return std::fegetround() == FE_TONEAREST && _MM_GET_ROUNDING_MODE() == _MM_ROUND_NEAREST; }
 
 double used_address_space() { return status_bytes("VmSize:"); }
 

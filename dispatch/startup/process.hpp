@@ -66,9 +66,6 @@ class DriverSideEffects {
   std::vector<std::pair<std::string, std::optional<std::string>>> variables_;
 };
 
-// In both the x87 and the SSE unit. The device knows no other mode.
-bool rounds_to_nearest();
-
 // The bytes that the process has mapped, and those that ulimit -v and -d leave it, which is infinite without them.
 double used_address_space();
 double free_address_space();

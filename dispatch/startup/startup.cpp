@@ -8,8 +8,8 @@
 
 namespace hoist::dispatch {
 
-Startup::Startup(const fallback::Library& cpu)
-    : request_(current_request(&cpu)),
+Startup::Startup(const fallback::Library& cpu, Index place)
+    : request_(current_request(&cpu, place)),
       environment_(environment()),
       is_eager_(settings().threshold == 0 || settings().early_start) {}
 
@@ -35,10 +35,13 @@ Startup::Stage& Startup::stage_of(const Call& call) {
 Findings Startup::read_findings(const Request& request) {
   if (!device_) {
     devices_ = stored_device_list(request_);
-    if (const auto chosen =
-            devices_ ? gpu::choose_device(devices_->devices, request_.device, request_.rank) : std::nullopt) {
-      const Index equals = std::ssize(gpu::best_devices(devices_->devices, request_.device));
-      sharing_ranks_ = ceil_div(settings().local_ranks - request_.rank % equals, equals);
+    if (const auto chosen = devices_ ? devices_->one_for(request_) : std::nullopt) {
+      const std::vector<gpu::DeviceInfo> all = devices_->all_for(request_);
+      const Index equals =
+          gpu::is_list(request_.device) ? 1 : std::ssize(gpu::best_devices(devices_->devices, request_.device));
+      sharing_ranks_ = ceil_div(settings().local_ranks - request_.rank % equals, equals) *
+                       std::ranges::count_if(all, [&](const gpu::DeviceInfo& each) { return each.is(*chosen); });
+      listed_ = std::ssize(all);
       device_.emplace(*devices_, store_.emplace(*chosen, request_), request_, sharing_ranks_);
     }
   }

@@ -1,4 +1,4 @@
-// Brings each family from unknown to running: examined by the helper, and then loaded into this process.
+// Brings each family from unknown to running on one device: examined by the helper, and then loaded into this process.
 #pragma once
 
 #include <list>
@@ -17,7 +17,8 @@ namespace hoist::dispatch {
 class Startup {
  public:
   // `cpu` is the first library to make a large call. Its threads decide how many copy.
-  explicit Startup(const fallback::Library& cpu);
+  // `place` is the device's, in HOIST_DEVICE's list.
+  Startup(const fallback::Library& cpu, Index place);
 
   // What is known of the call's family beside its CPU library. This reads a few small files, once.
   const Findings& findings(const Call& call);
@@ -35,6 +36,10 @@ class Startup {
   bool wants_a_core() const;
 
   Index cores() const { return cores_; }
+  // The length of that list, which is 0 until findings() has found the devices.
+  Index count_devices() const { return listed_; }
+  // Whether the call's family could run at once.
+  bool has_loaded(const Call& call) { return has_moved_over_ && stage_of(call).loaded; }
 
   // These need findings without an obstacle, and the last a family that is loaded.
   WatchedDevice& device() { return *device_; }
@@ -86,6 +91,7 @@ class Startup {
   std::atomic<bool> is_examining_ = false;
   std::atomic<int> fresh_loads_ = 0;
   std::atomic<bool> complained_ = false;
+  std::atomic<Index> listed_ = 0;
 
   std::mutex reading_;  // held only briefly, for what follows
   std::map<std::pair<const fallback::Library*, TypedFamily>, Stage> stages_;

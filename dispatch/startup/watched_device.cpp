@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/once.hpp"
 #include "base/warning.hpp"
 #include "dispatch/log/log.hpp"
 #include "dispatch/startup/driver_exit.hpp"
@@ -98,7 +99,9 @@ void WatchedDevice::open() {
   }
   throw_if_exiting();
   budget_ = std::min<Index>(budget_, memory_share(devices[listed.ordinal], sharing_ranks_));
-  device_ = std::make_unique<gpu::Device>(devices[listed.ordinal], request_.copy_threads);
+  static constinit Once<std::shared_ptr<gpu::Copier>> copier;
+  device_ = std::make_unique<gpu::Device>(
+      devices[listed.ordinal], copier.get([&] { return std::make_shared<gpu::Copier>(request_.copy_threads); }));
 }
 
 gpu::SharedKernelSet WatchedDevice::load(Precision precision, const SelfTestResult& self_test,
@@ -144,6 +147,8 @@ void WatchedDevice::perform(std::function<void()> task, bool starting, double se
                             fallback::ThreadPools::Spinners* spinners) {
   const std::lock_guard lock(turn_);
   if (failed_) throw Closed();
+  static std::mutex starts;  // drivers change the whole process as they start, so devices take turns
+  const auto alone = starting ? std::unique_lock(starts) : std::unique_lock<std::mutex>();
   try {
     if (!thread_) {
       begun_ = true;
@@ -198,7 +203,8 @@ void WatchedDevice::perform(std::function<void()> task, bool starting, double se
 void WatchedDevice::give_up(std::string_view cause) {
   failed_ = true;
   stop_holding_up_exit();
-  warn("giving up the device, and continuing on the CPU: ", cause);
+  if (!gpu::is_list(request_.device)) return warn("giving up the device, and continuing on the CPU: ", cause);
+  warn("giving up one of the devices, and continuing on the others or the CPU: ", cause);
 }
 
 }  // namespace hoist::dispatch

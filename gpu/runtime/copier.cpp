@@ -1,10 +1,9 @@
 #include "gpu/runtime/copier.hpp"
 
-#include <emmintrin.h>
-
 #include <system_error>
 
 #include "base/cores.hpp"
+#include "base/processor.hpp"
 #include "gpu/runtime/backoff.hpp"
 #include "gpu/runtime/fresh_pages.hpp"
 
@@ -13,7 +12,6 @@ namespace {
 
 constexpr Index slice_bytes = 128 << 10;
 constexpr Index populated_slice_bytes = 4 << 20;
-constexpr Index cache_line = 64;
 constexpr std::chrono::microseconds time_between_calls(150);  // in a loop that does nothing else
 
 // From this many threads on, the memory bus is the limit and not the cores. Ordinary stores then win: they leave an
@@ -25,20 +23,14 @@ void stream_copy(std::byte* to, const std::byte* from, Index bytes) {
   const Index head = std::min(bytes, static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % cache_line));
   std::memcpy(to, from, head);
   Index done = head;
-  for (; done + cache_line <= bytes; done += cache_line) {
-#pragma GCC unroll 4
-    for (Index at = 0; at < cache_line; at += sizeof(__m128i)) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + done + at),
-                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done + at)));
-    }
-  }
+  for (; done + cache_line <= bytes; done += cache_line) stream_line(to + done, from + done);
   std::memcpy(to + done, from + done, bytes - done);
 }
 
 // The processor cannot foresee the jump to the next column, whose page it may also have to look up.
 void prefetch_run(const std::byte* run, Index bytes) {
-  for (Index at = 0; at < std::min(bytes, 4 * cache_line); at += cache_line) _mm_prefetch(run + at, _MM_HINT_T1);
-  _mm_prefetch(run + bytes - 1, _MM_HINT_T1);
+  for (Index at = 0; at < std::min(bytes, 4 * cache_line); at += cache_line) __builtin_prefetch(run + at, 0, 2);
+  __builtin_prefetch(run + bytes - 1, 0, 2);
 }
 
 void copy_slice(const HostView& view, std::byte* image, Index pitch, Copier::Chore chore, bool cached_image) {
@@ -62,7 +54,7 @@ void copy_slice(const HostView& view, std::byte* image, Index pitch, Copier::Cho
       stream_copy(ours, theirs, bytes);
     }
   }
-  _mm_sfence();
+  finish_streaming();
 }
 
 }  // namespace
@@ -74,9 +66,9 @@ Blocks::Blocks(const HostView& view, Index bytes) : rows_(view.rows), cols_(view
   per_column_ = ceil_div(rows_, height_);
 }
 
-Copier::Copier(int workers) : cached_images_(workers + 2 >= threads_that_fill_the_bus) {
+Copier::Copier(int threads) : threads_(threads) {
   try {
-    for (int i = 0; i < workers; ++i) workers_.emplace_back([this, i] { work(i); });
+    for (int i = 0; i < threads - 2; ++i) workers_.emplace_back([this, i] { work(i); });
   } catch (const std::system_error&) {
     // At the limit on threads: those that did start, and those that help, do the work.
   }
@@ -88,15 +80,18 @@ Copier::~Copier() {
   for (std::thread& worker : workers_) worker.join();
 }
 
-void Copier::submit(Task& task, const HostView& view, std::byte* image, Chore chore) {
+void Copier::submit(Backlog& backlog, Task& task, const HostView& view, std::byte* image, Chore chore) {
   if (view.empty()) return;
   task.view_ = view;
   task.image_ = image;
   task.chore_ = chore;
   const bool brief = chore != Chore::populate;
   task.slices_ = Blocks(view, std::max(brief ? slice_bytes : populated_slice_bytes, view.bytes() / 512));
-  task.first_ticket_ = issued_;
   task.pending_ = task.slices_.count();
+  task.backlog_ = &backlog;
+  backlog += task.slices_.count();
+  const std::lock_guard lock(submitting_);
+  task.first_ticket_ = issued_;
   const Index end = task.first_ticket_ + task.slices_.count();
   while (end - taken_ > std::ssize(tickets_)) help();
   for (Index ticket = task.first_ticket_; ticket < end; ++ticket) {
@@ -129,15 +124,16 @@ bool Copier::take_slice(bool only_brief) {
     populate(task->view_.block(rows, cols));
   } else {
     copy_slice(task->view_.block(rows, cols), task->image_ + cols.begin * pitch + rows.begin * size, pitch,
-               task->chore_, cached_images_);
+               task->chore_, threads_ >= threads_that_fill_the_bus);
   }
+  Backlog& backlog = *task->backlog_;  // a task that is done may vanish
   --task->pending_;
-  ++finished_;
+  --backlog;
   return true;
 }
 
-void Copier::finish() {
-  while (finished_ < issued_) {
+void Copier::finish(const Backlog& backlog) {
+  while (backlog > 0) {
     if (!help()) std::this_thread::yield();
   }
 }

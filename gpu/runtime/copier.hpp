@@ -1,10 +1,12 @@
 // Threads that copy between the caller's memory and pinned memory. One thread moves a sixth of what the bus can.
+// All devices of a process share them.
 #pragma once
 
 #include <sched.h>
 
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -37,6 +39,9 @@ class Copier {
  public:
   enum class Chore : std::uint8_t { from_caller, to_caller, populate };  // the last maps fresh pages and copies nothing
 
+  // The slices of one submitter that are not done yet.
+  using Backlog = std::atomic<Index>;
+
   // The stored entries of a column-major view, to or from a dense image of it.
   class Task {
    public:
@@ -48,23 +53,25 @@ class Copier {
     std::byte* image_ = nullptr;
     Chore chore_ = Chore::from_caller;
     Blocks slices_;
+    Backlog* backlog_ = nullptr;
     Index first_ticket_ = 0;
     std::atomic<Index> pending_ = 0;
   };
 
-  explicit Copier(int workers);
+  // `threads` counts two that the caller has, which help.
+  explicit Copier(int threads);
   ~Copier();
 
-  // Cuts the copy into slices that all threads share. The task stays where it is until it is done. One thread at a
-  // time may submit, and this cannot fail.
-  void submit(Task& task, const HostView& view, std::byte* image, Chore chore);
+  // Cuts the copy into slices that all threads share. The task stays where it is until it is done. This cannot fail.
+  void submit(Backlog& backlog, Task& task, const HostView& view, std::byte* image, Chore chore);
 
   // Copies one slice on the calling thread, if one is waiting.
   bool help() { return take_slice(false); }
   // The same for a thread that must soon be back: it leaves the mapping of pages to the workers, if there are any.
   bool help_briefly() { return take_slice(!workers_.empty()); }
-  // Returns when every submitted slice is done.
-  void finish();
+  void finish(const Backlog& backlog);
+  // Whether threads that wait for a copy are to help with it.
+  bool wants_help() const { return threads_ > 1; }
 
   // Between these two, other threads may call serve_as_guest(). Each takes a worker's place, or sleeps if none is left,
   // and returns at the dismissal. The next invitation must wait until all have returned.
@@ -79,7 +86,8 @@ class Copier {
   void work(Index place);
   bool is_needed(Index place) const { return place >= guests_; }
 
-  const bool cached_images_;
+  const int threads_;
+  std::mutex submitting_;
 
   // Each slice has a ticket, and the ring says whose it is. A lock here would cap the threads at the speed of the bus.
   struct Ticket {
@@ -89,7 +97,6 @@ class Copier {
   std::array<Ticket, 4096> tickets_{};
   alignas(64) std::atomic<Index> issued_ = 0;
   alignas(64) std::atomic<Index> taken_ = 0;
-  alignas(64) std::atomic<Index> finished_ = 0;
 
   alignas(64) EventCount workers_bell_;
   EventCount guests_bell_;

@@ -15,7 +15,7 @@ void translating_errors(const std::function<void()>& action) {
 
 // What all jobs share, and the queues and control words that each borrows in turn.
 struct Device::State {
-  State(const DeviceInfo& device, int copy_threads)
+  State(const DeviceInfo& device, std::shared_ptr<Copier> copier)
       : info(device),
         context(*device.handle),
         main_queue(context, *device.handle),
@@ -23,7 +23,7 @@ struct Device::State {
         programs(context, device),
         pool(context, device.largest_allocation),
         control(context, info),
-        transfers(context, *device.handle, copy_threads) {}
+        transfers(context, *device.handle, std::move(copier)) {}
 
   LoadedKernels& kernels_of(const SharedKernelSet& set) {
     return kernels.try_emplace(set, programs, set).first->second;
@@ -87,8 +87,8 @@ class Device::RunningJob {
   Stream side_;
 };
 
-Device::Device(const DeviceInfo& info, int copy_threads) {
-  translating_errors([&] { state_ = std::make_unique<State>(info, copy_threads); });
+Device::Device(const DeviceInfo& info, std::shared_ptr<Copier> copier) {
+  translating_errors([&] { state_ = std::make_unique<State>(info, std::move(copier)); });
 }
 
 Device::~Device() = default;

@@ -17,7 +17,7 @@ void translating_errors(const std::function<void()>& action);
 
 class Device {
  public:
-  Device(const DeviceInfo& info, int copy_threads);
+  Device(const DeviceInfo& info, std::shared_ptr<Copier> copier);
   ~Device();
 
   const DeviceInfo& info() const;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/spelling.hpp"
+#include "base/text.hpp"
 #include "gpu/runtime/opencl.hpp"
 
 namespace hoist::gpu {
@@ -62,15 +62,9 @@ std::tuple<bool, bool, Index> merit(const DeviceInfo& device) {
 }  // namespace
 
 std::vector<DeviceInfo> list_devices(const std::string& only_platform) {
-  std::vector<cl::Platform> platforms;
-  try {
-    cl::Platform::get(&platforms);
-  } catch (const cl::Error& error) {
-    if (error.err() != CL_PLATFORM_NOT_FOUND_KHR) throw;
-  }
   std::vector<DeviceInfo> found;
   std::exception_ptr broken;
-  for (const cl::Platform& platform : platforms) {
+  for (const cl::Platform& platform : list_platforms()) {
     try {
       if (!only_platform.empty() && platform.getInfo<CL_PLATFORM_NAME>() != only_platform) continue;
       std::vector<cl::Device> devices;
@@ -99,10 +93,28 @@ std::vector<DeviceInfo> best_devices(const std::vector<DeviceInfo>& devices, con
   return best;
 }
 
-std::optional<DeviceInfo> choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank) {
-  const std::vector<DeviceInfo> best = best_devices(devices, wanted);
-  if (best.empty()) return std::nullopt;
-  return best[rank % std::ssize(best)];
+std::vector<DeviceInfo> choose_devices(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank) {
+  std::vector<DeviceInfo> chosen;
+  if (wanted == "all" && !devices.empty()) {
+    // One platform's, since a card with two drivers is listed twice.
+    const DeviceInfo& best = *std::ranges::max_element(
+        devices, {}, [](const DeviceInfo& each) { return std::pair{each.is_gpu, merit(each)}; });
+    std::ranges::copy_if(devices, std::back_inserter(chosen),
+                         [&](const DeviceInfo& each) { return each.platform == best.platform; });
+    std::ranges::stable_sort(chosen, std::greater(), merit);
+    chosen.resize(std::min(std::ssize(chosen), most_devices));
+    return chosen;
+  }
+  for (const std::string& item : split(wanted, ",")) {
+    const std::vector<DeviceInfo> best = best_devices(devices, item);
+    if (best.empty() || item.empty() || std::ssize(chosen) == most_devices) return {};
+    // A name that is repeated stands for the next of its equals.
+    const auto is_taken = [&](const DeviceInfo& each) {
+      return std::ranges::contains(chosen, true, [&](const DeviceInfo& taken) { return taken.is(each); });
+    };
+    chosen.push_back(best[(rank + std::ranges::count_if(best, is_taken)) % std::ssize(best)]);
+  }
+  return chosen;
 }
 
 }  // namespace hoist::gpu

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +12,8 @@ class Device;
 }
 
 namespace hoist::gpu {
+
+inline constexpr const char* nvidia_driver = "libnvidia-opencl.so.1";
 
 struct DeviceInfo {
   std::shared_ptr<cl::Device> handle;
@@ -39,6 +40,7 @@ struct DeviceInfo {
 
   // Which the messages of kernels/panel.cl need. NVIDIA's drivers know the instruction from 545 on.
   bool moves_16_bytes_whole() const { return std::strtol(driver.c_str(), nullptr, 10) >= 545; }
+  bool is(const DeviceInfo& other) const { return platform == other.platform && ordinal == other.ordinal; }
   bool supports(Precision precision) const { return is_double(precision) ? exact_double : exact_float; }
 };
 
@@ -49,7 +51,11 @@ std::vector<DeviceInfo> list_devices(const std::string& only_platform = {});
 // The devices that fit `wanted` equally well. That is "auto", "cpu", an index or part of a name, in lower case.
 std::vector<DeviceInfo> best_devices(const std::vector<DeviceInfo>& devices, const std::string& wanted);
 
-// Processes with different ranks spread over those.
-std::optional<DeviceInfo> choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank);
+inline constexpr Index most_devices = 16;  // in one process
+inline bool is_list(const std::string& wanted) { return wanted == "all" || wanted.contains(','); }
+
+// What a process uses: one of those, over which the ranks spread. `wanted` may also be "all", or a list with commas,
+// which gives nothing if any item does.
+std::vector<DeviceInfo> choose_devices(const std::vector<DeviceInfo>& devices, const std::string& wanted, Index rank);
 
 }  // namespace hoist::gpu

@@ -1,6 +1,12 @@
 #include "gpu/runtime/opencl.hpp"
 
+#include "gpu/runtime/device_info.hpp"
+
+#include <dlfcn.h>
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
 
 namespace hoist::gpu {
 namespace {
@@ -36,7 +42,30 @@ const char* cause_of(cl_int code) {
   }
 }
 
+// The loader passes calls on through a table in each object, so it serves a platform that it has not listed itself.
+cl_platform_id platform_of_driver(const char* file) {
+  void* driver = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+  void* lookup = driver != nullptr ? dlsym(driver, "clGetExtensionFunctionAddress") : nullptr;
+  void* list = lookup != nullptr ? reinterpret_cast<void* (*)(const char*)>(lookup)("clIcdGetPlatformIDsKHR") : nullptr;
+  cl_platform_id platform = nullptr;
+  if (list != nullptr) reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(1, &platform, nullptr);
+  return platform;
+}
+
 }  // namespace
+
+std::vector<cl::Platform> list_platforms() {
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error& error) {
+    if (error.err() != CL_PLATFORM_NOT_FOUND_KHR) throw;
+  }
+  if (std::getenv("OCL_ICD_VENDORS") != nullptr) return platforms;  // the user has chosen the drivers
+  const cl::Platform nvidia(platform_of_driver(nvidia_driver));
+  if (nvidia() != nullptr && !std::ranges::contains(platforms, nvidia)) platforms.push_back(nvidia);
+  return platforms;
+}
 
 std::string describe(const cl::Error& error) {
   return fmt::format("{} failed: {} (OpenCL error {})", error.what(), cause_of(error.err()), error.err());

@@ -12,6 +12,9 @@ namespace hoist::gpu {
 // For example "clBuildProgram failed: the kernels did not compile (-11)".
 std::string describe(const cl::Error& error);
 
+// Those of the loader, and NVIDIA's even if no ICD file names its driver, as in most containers.
+std::vector<cl::Platform> list_platforms();
+
 // Whether the command has ended. Throws if it ended in an error.
 bool has_completed(const cl::Event& event);
 

@@ -43,17 +43,17 @@ void move_front(Queue& from, Queue& to) {
 
 }  // namespace
 
-TransferEngine::TransferEngine(const cl::Context& context, const cl::Device& device, int threads)
-    : waiters_copy_(threads > 1),
-      up_(context, device, upload_ring_bytes),
+TransferEngine::TransferEngine(const cl::Context& context, const cl::Device& device, std::shared_ptr<Copier> copier)
+    : up_(context, device, upload_ring_bytes),
       down_(context, device, download_ring_bytes),
-      copier_(threads - 2),  // the pump and the thread that waits for it copy too
+      copier_(std::move(copier)),
       pump_([this] { pump(); }) {}
 
 TransferEngine::~TransferEngine() {
   closing_ = true;
   requests_.notify();
   pump_.join();
+  copier_->finish(backlog_);
 }
 
 Upload TransferEngine::upload(const HostView& from, const DeviceView& to, const Event& after) {
@@ -109,8 +109,8 @@ TransferEngine::Piece* TransferEngine::admit(Lane& lane) {
   if (next.image == nullptr) return nullptr;
   move_front(lane.requested, lane.first_stage);
   Piece& piece = lane.first_stage.back();
-  if (&lane == &up_) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Chore::from_caller);
-  if (piece.fresh_pages) copier_.submit(*piece.copy, piece.host, piece.image, Copier::Chore::populate);
+  if (&lane == &up_) copier_->submit(backlog_, *piece.copy, piece.host, piece.image, Copier::Chore::from_caller);
+  if (piece.fresh_pages) copier_->submit(backlog_, *piece.copy, piece.host, piece.image, Copier::Chore::populate);
   return &piece;
 }
 
@@ -185,7 +185,7 @@ bool TransferEngine::advance_downloads() {
 
     const std::lock_guard lock(mutex_);
     if (stopped_) return false;
-    copier_.submit(*piece.copy, piece.host, piece.image, Copier::Chore::to_caller);
+    copier_->submit(backlog_, *piece.copy, piece.host, piece.image, Copier::Chore::to_caller);
     if (piece.columns_written != nullptr) *piece.columns_written += piece.columns;
   }
   for (; !down_.second_stage.empty() && down_.second_stage.front().copy->done(); moved = true) retire(down_);
@@ -204,7 +204,7 @@ void TransferEngine::pump() {
       for (Backoff backoff; has_work();) {
         const Index unfinished = unfinished_;
         const bool uploads_moved = advance_uploads();
-        if (advance_downloads() || uploads_moved || copier_.help_briefly()) {
+        if (advance_downloads() || uploads_moved || copier_->help_briefly()) {
           backoff.reset();
           progress_.notify();
         } else if (!backoff.tired()) {
@@ -224,7 +224,7 @@ template <class Ready>
 void TransferEngine::wait_until(Ready ready) {
   const auto is_over = [&] { return stopped_ || ready(); };
   for (Backoff backoff; !is_over();) {
-    if (waiters_copy_ && copier_.help()) {
+    if (copier_->wants_help() && copier_->help()) {
       backoff.reset();
     } else if (!backoff.tired()) {
       backoff.pause();
@@ -234,7 +234,7 @@ void TransferEngine::wait_until(Ready ready) {
     }
   }
   if (!stopped_) return;
-  copier_.finish();  // unwinding may free memory that a copy still uses
+  copier_->finish(backlog_);  // unwinding may free memory that a copy still uses
   const std::lock_guard lock(mutex_);
   std::rethrow_exception(reason_);
 }
@@ -249,9 +249,9 @@ void TransferEngine::do_chore(const HostView& view, std::byte* image, Copier::Ch
   Copier::Task copy;
   {
     const std::lock_guard lock(mutex_);
-    if (!stopped_) copier_.submit(copy, view, image, chore);
+    if (!stopped_) copier_->submit(backlog_, copy, view, image, chore);
   }
-  copier_.finish();
+  copier_->finish(backlog_);
   wait_until([] { return true; });
 }
 
@@ -283,7 +283,7 @@ void TransferEngine::stop(const std::exception_ptr& reason) {
   }
   requests_.notify();
   progress_.notify();
-  copier_.finish();
+  copier_->finish(backlog_);
 }
 
 void TransferEngine::restart() {

@@ -27,7 +27,7 @@ struct Arrival {
 
 class TransferEngine {
  public:
-  TransferEngine(const cl::Context& context, const cl::Device& device, int threads);
+  TransferEngine(const cl::Context& context, const cl::Device& device, std::shared_ptr<Copier> copier);
   ~TransferEngine();
 
   Upload upload(const HostView& from, const DeviceView& to, const Event& after);
@@ -42,7 +42,7 @@ class TransferEngine {
 
   // Between jobs. The bytes a second that cross the bus from pinned memory, by the device's own clock.
   double link_bytes();
-  Copier& copier() { return copier_; }
+  Copier& copier() { return *copier_; }
 
   // From any thread. On return the caller's memory is no longer touched, even if the pump hangs in the driver.
   void stop(const std::exception_ptr& reason);
@@ -89,12 +89,12 @@ class TransferEngine {
   template <class Ready>
   void wait_until(Ready ready);
 
-  const bool waiters_copy_;
   Lane up_;
   Lane down_;
-  Copier copier_;
+  std::shared_ptr<Copier> copier_;
+  alignas(64) Copier::Backlog backlog_ = 0;
 
-  std::mutex mutex_;  // never held across a call into the driver
+  alignas(64) std::mutex mutex_;  // never held across a call into the driver
   EventCount requests_;
   EventCount progress_;
   std::exception_ptr reason_;

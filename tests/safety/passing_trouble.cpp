@@ -185,8 +185,7 @@ TEST(doctor_loads_drivers_only_in_the_helper) {
 
 CHILD(forgets_a_kernel) {
   const dispatch::Request request = dispatch::current_request(nullptr);
-  const dispatch::Store store(
-      gpu::choose_device(dispatch::stored_device_list(request).value().devices, request.device, 0).value(), request);
+  const dispatch::Store store(dispatch::stored_device_list(request).value().one_for(request).value(), request);
   const dispatch::TypedFamily family{hoist::Precision::d, dispatch::FamilyId::cholesky};
   dispatch::SelfTestResult result = store.self_test(family).value();
   std::erase(result.programs, gpu::ProgramName{"cholesky"});

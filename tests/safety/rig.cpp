@@ -58,8 +58,7 @@ CHILD(calls) {
 }
 
 dispatch::Store store_for(const dispatch::Request& request) {
-  return {gpu::choose_device(dispatch::stored_device_list(request).value().devices, request.device, 0).value(),
-          request};
+  return {dispatch::stored_device_list(request).value().one_for(request).value(), request};
 }
 
 CHILD(pretend_slow_device) {
