@@ -1,8 +1,13 @@
 cmake_minimum_required(VERSION 4.4)
 project(hoist VERSION 0.2.0 DESCRIPTION "Drop-in BLAS and LAPACK that runs large calls on an OpenCL GPU" LANGUAGES C CXX ASM)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+# Cross compilers, with which the Arm port is tested, are a release behind.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
   message(FATAL_ERROR "Hoist needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
     "Name another with CC and CXX, in a new build folder.")
+endif()
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+  message(FATAL_ERROR "Hoist needs Linux on x86-64 or 64-bit Arm, and this is ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}.")
 endif()
 
 option(HOIST_BUILD_TESTS "Build the tests and benchmarks, which need CMocka and gfortran" OFF)
@@ -52,6 +57,10 @@ foreach(layer base fallback kernels gpu dispatch fortran_abi trials helper cli)
   add_subdirectory(${layer})
 endforeach()
 hoist_precompile(hoist_base hoist_fallback hoist_gpu hoist_dispatch hoist_trials hoist_supervisor hoist_command)
+
+if(SKBUILD)
+  add_subdirectory(python)
+endif()
 
 if(HOIST_BUILD_TESTS)
   enable_testing()

@@ -5,10 +5,13 @@
 
 #include <array>
 #include <cfenv>
+#include <string>
 
+#include "base/files.hpp"
 #include "base/precision.hpp"
 
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <emmintrin.h>
 #endif
 
@@ -34,6 +37,15 @@ inline bool rounds_to_nearest() {
   return std::fegetround() == FE_TONEAREST && _MM_GET_ROUNDING_MODE() == _MM_ROUND_NEAREST;
 }
 
+inline std::string processor_name() {
+  std::array<unsigned, 13> words{};
+  for (std::size_t leaf = 0; leaf < 3; ++leaf) {
+    __get_cpuid(0x80000002 + leaf, &words.at(4 * leaf), &words.at(4 * leaf + 1), &words.at(4 * leaf + 2),
+                &words.at(4 * leaf + 3));
+  }
+  return reinterpret_cast<const char*>(words.data());
+}
+
 #else
 
 inline constexpr std::array<Elf64_Word, 3> address_relocations{R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT,
@@ -49,6 +61,8 @@ inline void stream_line(std::byte* to, const std::byte* from) {
 inline void finish_streaming() { asm volatile("dmb oshst" ::: "memory"); }
 
 inline bool rounds_to_nearest() { return std::fegetround() == FE_TONEAREST; }
+
+inline std::string processor_name() { return read_file("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1"); }
 
 #endif
 

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <system_error>
 
 #include "base/clock.hpp"
@@ -37,6 +38,14 @@ void preload(const std::string& name) {
   const bool has_space = path.contains(' ');
   if (has_space) append_to_list("LD_LIBRARY_PATH", library_path(""));
   append_to_list("LD_PRELOAD", has_space ? name : path);
+}
+
+// Julia looks its BLAS up by handle, which preloading does not reach, so it has to load a script.
+void add_script_for_julia(std::vector<std::string>& command) {
+  const std::string name = std::filesystem::path(command.front()).filename();
+  if (!name.starts_with("julia") || name.find_first_not_of("-.0123456789", 5) != std::string::npos) return;
+  const bool has_channel = command.size() > 1 && command[1].starts_with('+');  // which juliaup wants first
+  command.insert(command.begin() + (has_channel ? 2 : 1), "--load=" + library_path("hoist/hoist.jl"));
 }
 
 [[noreturn]] void become(std::vector<std::string> command) {
@@ -115,9 +124,10 @@ int run_with_summary(const RunOptions& options) {
 
 }  // namespace
 
-int run(const RunOptions& options) {
+int run(RunOptions options) {
   if (options.command.empty()) throw UsageError("name a program, as in `hoist run octave script.m`");
   preload(options.wide_integers ? "libhoist64.so.0" : "libhoist.so.0");
+  if (!options.wide_integers) add_script_for_julia(options.command);
   if (!options.summary && !options.json) become(options.command);
   return end_like(run_with_summary(options));
 }

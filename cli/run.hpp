@@ -13,6 +13,6 @@ struct RunOptions {
 };
 
 // Runs the command with Hoist preloaded, and ends as it does. Without a summary, the command replaces this process.
-int run(const RunOptions& options);
+int run(RunOptions options);
 
 }  // namespace hoist::cli

@@ -37,7 +37,9 @@ class Worker {
 
   Outcome run(const Case& call) {
     Outcome outcome;
-    void* function = dlsym(handle_, (call.name() + '_').c_str());
+    const std::string name = call.name() + '_';
+    void* function = dlsym(handle_, name.c_str());
+    if (function == nullptr && !is_hoist_) function = dlsym(handle_, spelled(name, fallback::Naming::scipy).data());
     if (function == nullptr) return {Outcome::missing};
     try {
       if (method_.warm_up && warmed_.insert(call.label()).second) measure(shrunk(call), function, 1);

@@ -8,6 +8,7 @@
 
 #include "base/child.hpp"
 #include "cli/system/paths.hpp"
+#include "fallback/library.hpp"
 #include "trials/trial.hpp"
 
 namespace hoist::cli {
@@ -51,7 +52,7 @@ struct Library {
   bool is_hoist = false;
 
   static Library hoist() { return {{library_path()}, {}, true}; }
-  static Library openblas() { return {{"libopenblas.so.0"}}; }
+  static Library openblas() { return {{"libopenblas.so.0", fallback::wheels_openblas}}; }
 };
 
 struct Method {

@@ -114,6 +114,16 @@ struct Call : TypedRoutine {
   }
 };
 
+// While one lives, its thread is in a routine of the CPU library that Hoist has chosen in place of the program's.
+struct SubstituteRoutine {
+  SubstituteRoutine() { is_running = true; }
+  SubstituteRoutine(const SubstituteRoutine&) = delete;
+  SubstituteRoutine& operator=(const SubstituteRoutine&) = delete;
+  ~SubstituteRoutine() { is_running = false; }
+
+  static constinit inline thread_local bool is_running = false;
+};
+
 // Decides whether a call goes to the device, and runs its jobs there. In the library that is the router. hoist-helper
 // has its own, since it tests and times the routines.
 class Executor {

@@ -30,7 +30,7 @@ struct Settings {
   Index local_rank = 0;
   Index local_ranks = 1;
 
-  bool keeps_tally() const { return log.summary || log.json || !summary_file.empty(); }
+  bool wants_summary() const { return log.summary || log.json || !summary_file.empty(); }
 };
 
 // Read at the first call. A bad value gets one warning and leaves the default.

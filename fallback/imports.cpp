@@ -26,7 +26,6 @@ bool Importer::is_in_data(Elf64_Addr offset) const {
   });
 }
 
-// A lazy slot that has not been used yet points back into its own object, and so is passed over.
 template <class Visit>
 void Importer::for_each_slot(Visit visit) const {
   const Elf64_Phdr* dynamic = segment(PT_DYNAMIC);
@@ -36,6 +35,8 @@ void Importer::for_each_slot(Visit visit) const {
     return std::span(std::bit_cast<const Elf64_Rela*>(dynamic_address(section, info_.dlpi_addr, start)),
                      dynamic_value(section, bytes) / sizeof(Elf64_Rela));
   };
+  const auto* symbols = std::bit_cast<const Elf64_Sym*>(dynamic_address(section, info_.dlpi_addr, DT_SYMTAB));
+  const auto* strings = std::bit_cast<const char*>(dynamic_address(section, info_.dlpi_addr, DT_STRTAB));
   const std::size_t nameless = dynamic_value(section, DT_RELACOUNT);  // these come first, and are most of them
   for (const std::span relocations : {table(DT_JMPREL, DT_PLTRELSZ), table(DT_RELA, DT_RELASZ).subspan(nameless)}) {
     for (const Elf64_Rela& relocation : relocations) {
@@ -43,7 +44,8 @@ void Importer::for_each_slot(Visit visit) const {
       if (relocation.r_offset % sizeof(void*) != 0) continue;
       auto* slot = std::bit_cast<void**>(info_.dlpi_addr + relocation.r_offset);
       void* address = std::atomic_ref(*slot).load(std::memory_order_relaxed);
-      if (code_.holds(std::bit_cast<std::uintptr_t>(address)) && is_in_data(relocation.r_offset)) visit(slot, address);
+      if (code_.holds(std::bit_cast<std::uintptr_t>(address)) && is_in_data(relocation.r_offset))
+        visit(slot, address, strings + symbols[ELF64_R_SYM(relocation.r_info)].st_name);
     }
   }
 }
@@ -57,7 +59,7 @@ std::optional<Importer> Importer::find(CodeRange code, std::size_t& place, const
       if (position++ < place || (only != nullptr && info.dlpi_addr != only->l_addr)) return false;
       Importer candidate(code, info);
       bool imports = false;
-      candidate.for_each_slot([&](void**, void*) { imports = true; });
+      candidate.for_each_slot([&](void**, void*, const char*) { imports = true; });
       if (!imports) return false;
       std::strncpy(file.data(), info.dlpi_name, file.size() - 1);
       found = std::move(candidate);
@@ -80,11 +82,11 @@ std::optional<Importer> Importer::of(CodeRange code, const LoadedObject& object)
   return object ? find(code, place, object.map) : std::nullopt;
 }
 
-void Importer::redirect(void* (*choose)(void*, void*), void* state) const {
+void Importer::redirect(void* (*choose)(void*, const char*, void*), void* state) const {
   std::array<Change, 256> changes;  // written together, since opening the pages takes two system calls
   std::size_t count = 0;
-  for_each_slot([&](void** slot, void* address) {
-    if (void* target = choose(address, state)) changes.at(count++) = {slot, address, target};
+  for_each_slot([&](void** slot, void* address, const char* name) {
+    if (void* target = choose(address, name, state)) changes.at(count++) = {slot, address, target};
     if (count < changes.size()) return;
     write(changes);
     count = 0;

@@ -23,10 +23,12 @@ class Importer {
 
   const LoadedObject& object() const { return object_; }
 
-  // Points each of those slots at what `redirect` gives for the address that it holds, unless that is null.
+  // Points each of those slots at what `redirect` gives for its address and its name, unless that is null.
   template <class Redirect>
   void redirect(Redirect choose) const {
-    redirect([](void* address, void* state) { return (*static_cast<Redirect*>(state))(address); }, &choose);
+    redirect(
+        [](void* address, const char* name, void* state) { return (*static_cast<Redirect*>(state))(address, name); },
+        &choose);
   }
 
  private:
@@ -41,7 +43,7 @@ class Importer {
   static std::optional<Importer> find(CodeRange code, std::size_t& place, const link_map* only);
   template <class Visit>
   void for_each_slot(Visit visit) const;
-  void redirect(void* (*choose)(void* address, void* state), void* state) const;
+  void redirect(void* (*choose)(void* address, const char* name, void* state), void* state) const;
   void write(std::span<const Change> changes) const;
   const Elf64_Phdr* segment(Elf64_Word type) const;
   bool is_in_data(Elf64_Addr offset) const;

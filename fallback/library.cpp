@@ -15,12 +15,14 @@
 namespace hoist::fallback {
 namespace {
 
-// Names are not made on the heap, since a call may have to be finished after memory has run out.
-using Name = std::array<char, 64>;
+constexpr std::string_view scipy_prefix = "scipy_";
+constexpr std::string_view wide_suffix = "64_";
+
+bool is_wide(Naming naming) { return naming == Naming::scipy64 || naming == Naming::suffix64; }
 
 template <class... Parts>
-Name joined(const Parts&... parts) {
-  Name name{};
+SymbolName joined(const Parts&... parts) {
+  SymbolName name{};
   char* end = name.data();
   ((end = fmt::format_to_n(end, &name.back() - end, "{}", parts).out), ...);
   return name;
@@ -40,15 +42,30 @@ const char* openblas_soname(bool wide) { return wide ? "libopenblas64.so.0" : "l
 }  // namespace
 
 void* openblas_function(const char* name, bool wide) {
-  void* handle = dlopen(openblas_soname(wide), RTLD_LAZY | RTLD_LOCAL);
-  if (void* function = handle != nullptr ? dlsym(handle, name) : nullptr) return function;
-  if (handle != nullptr) {
+  const Library* library = Library::openblas(wide);
+  if (void* function = library != nullptr ? library->find(name) : nullptr) return function;
+  if (library != nullptr) {
     warn("no CPU library has ", name);
   } else {
+    dlopen(openblas_soname(wide), RTLD_LAZY | RTLD_LOCAL);  // for its message
     warn(fmt::format("cannot load OpenBLAS for {} ({}); install the package {}", name, dlerror(),
                      wide ? "libopenblas64-0" : "libopenblas0"));
   }
   _exit(127);  // as the loader does for a name that it cannot find
+}
+
+Spelling spelling_of(std::string_view symbol) {
+  const bool is_scipys = symbol.starts_with(scipy_prefix);
+  const bool has_suffix = symbol.ends_with(wide_suffix);
+  if (is_scipys) symbol.remove_prefix(scipy_prefix.size());
+  if (has_suffix) symbol.remove_suffix(wide_suffix.size());
+  using enum Naming;
+  return {symbol, is_scipys ? (has_suffix ? scipy64 : scipy) : has_suffix ? suffix64 : plain};
+}
+
+SymbolName spelled(std::string_view name, Naming naming) {
+  const bool is_scipys = naming == Naming::scipy || naming == Naming::scipy64;
+  return joined(is_scipys ? scipy_prefix : "", name, is_wide(naming) ? wide_suffix : "");
 }
 
 Library::Library(const LoadedObject& object, Naming naming) : begin_(object.begin), naming_(naming) {
@@ -75,32 +92,35 @@ std::vector<const Library*> Library::known() {
   return all;
 }
 
-const Library* Library::open(const std::string& file, Naming naming) {
-  const auto* map = static_cast<const link_map*>(dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL));
+const Library* Library::open(const char* file, Naming naming) {
+  const auto* map = static_cast<const link_map*>(dlopen(file, RTLD_LAZY | RTLD_LOCAL));
   return map != nullptr ? holding(map->l_ld, naming) : nullptr;
 }
 
-const Library* Library::openblas(bool wide) { return open(openblas_soname(wide), Naming::plain); }
+const Library* Library::openblas(bool wide) {
+  const Library* systems = open(openblas_soname(wide), Naming::plain);
+  return systems != nullptr || wide ? systems : open(wheels_openblas, Naming::scipy);
+}
 
 void* Library::find(std::string_view name) const {
-  const Name spelled = joined(naming_ == Naming::plain ? "" : "scipy_", name, naming_ == Naming::scipy64 ? "64_" : "");
+  const SymbolName symbol = spelled(name, naming_);
   const Handle handle(file_.data());
-  if (void* function = handle.find(spelled.data())) return function;
+  if (void* function = handle.find(symbol.data())) return function;
   // A profiler, or a LAPACK that names no BLAS as its dependency, relies on the program's.
   const bool has_own_blas =
       naming_ != Naming::plain || handle.find("idamax_") != nullptr || handle.find("isamax_") != nullptr;
-  return has_own_blas ? nullptr : find_next(spelled.data());
+  return has_own_blas ? nullptr : find_next(symbol.data());
 }
 
 void Library::call(Precision precision, std::string_view routine, std::initializer_list<Argument> arguments) const {
-  const Name name = joined(letter_of(precision), routine, '_');
+  const SymbolName name = joined(letter_of(precision), routine, '_');
   void* function = find(name.data());
   RawArguments(arguments).call(function != nullptr ? function : openblas_function(name.data(), wide()));
 }
 
 // This length is 1 to a library with 32-bit integers, and negative to one with 64.
 bool Library::takes_wide_integers() const {
-  if (naming_ != Naming::plain) return naming_ == Naming::scipy64;
+  if (naming_ != Naming::plain) return is_wide(naming_);
   const std::int64_t length = 1 - (std::int64_t{1} << 32);
   const std::int64_t increment = 1;
   const double entry = 1;

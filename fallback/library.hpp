@@ -12,8 +12,21 @@
 
 namespace hoist::fallback {
 
-// How a library spells its exports: plainly, or with the affixes of the OpenBLAS in SciPy's or NumPy's wheel.
-enum class Naming : std::uint8_t { plain, scipy, scipy64 };
+// How a library spells its exports: plainly, or with the affixes of SciPy's, NumPy's or Julia's OpenBLAS.
+enum class Naming : std::uint8_t { plain, scipy, scipy64, suffix64 };
+
+struct Spelling {
+  std::string_view plain_name;
+  Naming naming;
+};
+Spelling spelling_of(std::string_view symbol);
+
+// Names are not made on the heap, since a call may have to be finished after memory has run out.
+using SymbolName = std::array<char, 64>;
+SymbolName spelled(std::string_view name, Naming naming);
+
+// Hoist's wheel depends on the package that has this, and finds it through its run path.
+inline constexpr const char* wheels_openblas = "libscipy_openblas.so";
 
 // A function of the system's OpenBLAS, which serves programs that bring no library of their own. That is loaded if need
 // be. If it or the function is missing, nothing can compute the call, and this ends the process with a message.
@@ -28,7 +41,8 @@ class Library {
   // Null only if the host is out of memory.
   static const Library* holding(const void* function, Naming naming);
   // These load the library, and give null if they cannot.
-  static const Library* open(const std::string& file, Naming naming);
+  static const Library* open(const char* file, Naming naming);
+  // The system's, or else the one that comes with Hoist's wheel.
   static const Library* openblas(bool wide);
 
   // All that a name has been bound to so far.

@@ -12,32 +12,15 @@
 
 #include "base/shared_list.hpp"
 #include "dispatch/routing/router.hpp"
-#include "dispatch/settings.hpp"
 #include "fallback/imports.hpp"
 #include "fallback/scope.hpp"
-#include "fortran_abi/entry_point.hpp"
 #include "fortran_abi/limits.h"
-#include "fortran_abi/meter.hpp"
+#include "fortran_abi/target.hpp"
 
 namespace hoist::abi {
 namespace {
 
 using namespace fallback;
-
-struct Target {
-  void* function = nullptr;
-  const Library* library = nullptr;
-  const EntryPoint* entry_point = nullptr;  // if one stands before the function
-  Meter* meter = nullptr;                   // if one stands before that
-
-  void* address() const {
-    return meter != nullptr ? meter->address() : entry_point != nullptr ? entry_point->address() : function;
-  }
-  void* enter(Frame& frame) const {
-    return meter != nullptr ? meter->address() : entry_point != nullptr ? entry_point->enter(frame) : function;
-  }
-  bool operator==(const Target&) const = default;
-};
 
 // Where the code in one range has been sent.
 struct Binding {
@@ -54,49 +37,20 @@ struct Export {
 
 constinit std::array<Export, MOST_EXPORTS> exports;
 
-CodeRange trampolines() {
-  return {std::bit_cast<std::uintptr_t>(&hoist_exports[0]), std::bit_cast<std::uintptr_t>(&hoist_exports_end[0])};
-}
-
 void remember(SharedList<Binding>& list, CodeRange caller, const Target& target) {
   list.find_or_add([&](const Binding& known) { return known.caller.begin == caller.begin && known.target == target; },
                    caller, target);
 }
 
-bool strip_prefix(std::string_view& text, std::string_view prefix) {
-  const bool found = text.starts_with(prefix);
-  if (found) text.remove_prefix(prefix.size());
-  return found;
-}
-
-bool strip_suffix(std::string_view& text, std::string_view suffix) {
-  const bool found = text.ends_with(suffix);
-  if (found) text.remove_suffix(suffix.size());
-  return found;
-}
-
-// `is_internal` says that the caller is the library which has the function.
-Target target_before(void* function, std::string_view name, bool is_internal = false) {
-  const Naming naming = !strip_prefix(name, "scipy_") ? Naming::plain
-                        : strip_suffix(name, "64_")   ? Naming::scipy64
-                                                      : Naming::scipy;
-  const bool cblas = strip_prefix(name, "cblas_");
-  strip_suffix(name, "_");
-  Target target{function, Library::holding(function, naming)};
-  if (const auto routine = dispatch::find_routine(name); routine && target.library != nullptr) {
-    target.entry_point = EntryPoint::of(*routine, cblas, *target.library, function);
-  }
-  if (dispatch::settings().keeps_tally() && !name.starts_with("openblas_") &&
-      !(is_internal && dispatch::is_auxiliary(name))) {
-    target.meter = Meter::of(name, cblas, target.address());
-  }
-  return target;
+Target openblas_target(const char* name) {
+  void* function = openblas_function(name, WIDE_INTEGERS);
+  return target_before(function, {name, Library::openblas(WIDE_INTEGERS)->naming()});
 }
 
 // Programs look for OpenBLAS's controls to learn how to set the threads, and find them here whatever their BLAS is.
 const Library& programs_library() {
   void* function = find_next("dgemm_");
-  return *Library::holding(function != nullptr ? function : openblas_function("dgemm_", WIDE_INTEGERS), Naming::plain);
+  return function != nullptr ? *Library::holding(function, Naming::plain) : *openblas_target("dgemm_").library;
 }
 int get_threads() { return programs_library().threads(); }
 void set_threads(int count) { programs_library().set_threads(count); }
@@ -108,7 +62,7 @@ Target default_target(const char* name) {
   if (text.starts_with("openblas_get_num_threads")) return {reinterpret_cast<void*>(&get_threads)};
   if (text == "openblas_set_num_threads") return {reinterpret_cast<void*>(&set_threads)};
   if (text == "openblas_set_num_threads_") return {reinterpret_cast<void*>(&set_threads_from_fortran)};
-  return target_before(openblas_function(name, WIDE_INTEGERS), name);
+  return openblas_target(name);
 }
 
 // Finds out whose call this is while it redirects the slots: the caller's still holds the exported name.
@@ -119,15 +73,16 @@ class Search {
   void redirect(const Importer& importer) {
     const LoadedObject& object = importer.object();
     Scope scope(object.map);
-    importer.redirect([&](void* trampoline) -> void* {
-      const std::size_t number = (static_cast<const std::byte*>(trampoline) - hoist_exports) / trampoline_bytes;
+    importer.redirect([&](void* trampoline, const char*) -> void* {
+      const std::size_t number = number_of_export(trampoline);
       const char* name = hoist_export_names[number];
       // SciPy imports thousands of names, and a program calls a few dozen.
       if (number != number_ && std::string_view(name).starts_with("scipy_")) return nullptr;
       void* function = scope.find(name);
       if (function == nullptr && number != number_) return nullptr;  // loading OpenBLAS can wait for a call
-      const Target target = function != nullptr ? target_before(function, name, object_at(function).map == object.map)
-                                                : default_target(name);
+      const Target target = function != nullptr
+                                ? target_before(function, spelling_of(name), object_at(function).map == object.map)
+                                : default_target(name);
       remember(exports.at(number).of_importers, {object.begin, object.end}, target);
       if (number == number_) (object.map == origin_.map ? own_ : other_) = target;
       return target.address();
@@ -171,7 +126,7 @@ std::optional<Target> target_of_importer(std::size_t number, auto matches) {
 // the name itself.
 Target target_of_pointer(std::size_t number) {
   const char* name = hoist_export_names[number];
-  if (void* function = find_next(name)) return target_before(function, name);
+  if (void* function = find_next(name)) return target_before(function, spelling_of(name));
   const std::optional<Target> latest = target_of_importer(number, [](CodeRange) { return true; });
   return latest ? *latest : default_target(name);
 }

@@ -23,8 +23,7 @@ constinit std::atomic<std::size_t> entry_points_taken = 0;
 const EntryPoint* EntryPoint::of(dispatch::TypedRoutine routine, bool cblas, const fallback::Library& cpu,
                                  void* forwarded) {
   const bool logged = dispatch::settings().log.calls;
-  const bool tallied = dispatch::settings().keeps_tally();
-  if (!logged && !tallied && !dispatch::may_reach_device(routine.routine->level)) return nullptr;
+  if (!logged && !dispatch::keeps_tally() && !dispatch::may_reach_device(routine.routine->level)) return nullptr;
   for (const EntryPoint& known :
        std::span(entry_points).first(std::min(entry_points_taken.load(), entry_points.size()))) {
     if (known.cpu_ == &cpu && known.forwarded_ == forwarded && known.routine_.name() == routine.name()) return &known;
@@ -42,10 +41,16 @@ const EntryPoint* EntryPoint::of(dispatch::TypedRoutine routine, bool cblas, con
   made.factors_ = dimensions.size() - (dimensions.back().name == dispatch::Nrhs::name.data() ? 1 : 0);
   made.cblas_ = cblas;
   made.logged_ = logged;
-  made.tallied_ = tallied;
   made.routine_ = routine;
   made.cpu_ = &cpu;
   return &made;
+}
+
+const EntryPoint* EntryPoint::at(const void* address) {
+  const std::size_t number =
+      (std::bit_cast<std::uintptr_t>(address) - std::bit_cast<std::uintptr_t>(&hoist_entry_points[0])) /
+      trampoline_bytes;
+  return number < entry_points.size() ? &entry_points.at(number) : nullptr;
 }
 
 void* EntryPoint::address() const {
@@ -54,7 +59,10 @@ void* EntryPoint::address() const {
 
 // The application's xerbla_ may jump or throw out of a forwarded call, so this frame owns nothing.
 void* EntryPoint::route(Frame& frame) const {
-  if (gpu::is_background_thread()) return forwarded_;  // a job has asked the CPU library for a small step
+  // A job may ask the CPU library for a small step. A substitute takes so many that logging them would take longest.
+  if (is_disabled || gpu::is_background_thread() || (dispatch::SubstituteRoutine::is_running && is_small(frame)))
+    return forwarded_;
+  const bool tallied = dispatch::keeps_tally();
   const Stopwatch watch;
   const dispatch::Signature& signature = *routine_.routine->signature;
   const fallback::RawArguments raw = frame.arguments(signature.arguments(routine_.precision) + (cblas_ ? 1 : 0));
@@ -63,7 +71,7 @@ void* EntryPoint::route(Frame& frame) const {
 
   // The sizes are noted first, since a program may pass the same variable for one of them and for an output.
   std::array<dispatch::NamedSize, 3> sizes{};
-  for (std::size_t i = 0; (logged_ || tallied_) && i < signature.dimension_count; ++i) {
+  for (std::size_t i = 0; (logged_ || tallied) && i < signature.dimension_count; ++i) {
     std::uintptr_t word = frame.word_at(places_.at(i));
     const fallback::Integers size{cblas_ ? &word : reinterpret_cast<void*>(word), reader.wide};
     sizes.at(i) = {signature.dimensions()[i].name, size[0]};
@@ -79,7 +87,7 @@ void* EntryPoint::route(Frame& frame) const {
   }
   end_large_call(reader);
   if (logged_) log_call(reader, {cblas_, {sizes.data(), signature.dimension_count}, watch.seconds()});
-  if (tallied_) {
+  if (tallied) {
     const auto size = [&](std::size_t i) { return i < signature.dimension_count ? sizes.at(i).value : -1; };
     dispatch::OuterCall::note(reader, frame.return_address == hoist_forwarded, {size(0), size(1), size(2)},
                               watch.seconds());

@@ -9,12 +9,19 @@
 
 namespace hoist::abi {
 
+// While the program has turned Hoist off (control.cpp), entry points and meters only forward.
+constinit inline std::atomic<bool> is_disabled = false;
+
 class EntryPoint {
  public:
   // The one that stands before `forwarded`. Null if every call would be forwarded anyway.
   static const EntryPoint* of(dispatch::TypedRoutine routine, bool cblas, const fallback::Library& cpu,
                               void* forwarded);
 
+  // The one with this address(), or null.
+  static const EntryPoint* at(const void* address);
+
+  void* forwarded() const { return forwarded_; }
   // What a caller's slot may point at.
   void* address() const;
 
@@ -41,11 +48,10 @@ class EntryPoint {
 
   void* forwarded_{};
   double small_volume_{};
-  std::array<std::uint8_t, 3> places_{};  // of the sizes in the frame; the last is repeated if there are fewer
-  std::uint8_t factors_{};                // the sizes before nrhs
+  std::array<std::uint16_t, 3> places_{};  // of the sizes in the frame; the last is repeated if there are fewer
+  std::uint8_t factors_{};                 // the sizes before nrhs
   bool cblas_{};
   bool logged_{};
-  bool tallied_{};
   dispatch::TypedRoutine routine_{};
   std::atomic<const fallback::Library*> cpu_;  // set last
 };

@@ -1,25 +1,58 @@
-// A call as trampolines.S has saved it. x86-64 System V.
+// A call as trampolines.S has saved it.
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
 #include "fallback/fortran_call.hpp"
+#include "fallback/imports.hpp"
 
 namespace hoist::abi {
 
-struct Frame {
-  // In the order of their encoding. Only a call through an exported name has those saved that hold no arguments.
+// Registers are in the order of their encoding. Only a call through an exported name has those saved that hold no
+// arguments. The first of the reals also takes the value that a function returns.
+//
+// callee() is the function that the caller called, if it did so through a register, or else 0. Where that is not
+// Hoist's, it has jumped here as its last act, and the return address says nothing of it.
+#ifdef __x86_64__
+struct SavedRegisters {
+  static constexpr std::array<std::size_t, 6> arguments_in{7, 6, 2, 1, 8, 9};
+
   std::array<std::uintptr_t, 16> registers;
-  std::array<double, 8> reals;  // the first also takes the value that a function returns
+  std::array<double, 8> reals;
   std::uintptr_t padding;
   const unsigned char* return_address;
 
-  // Where an integer or address argument lies, in bytes from the frame. From the seventh on they follow the frame.
+  std::uintptr_t callee() const {
+    if (return_address[-2] != 0xff || (return_address[-1] & 0xf8) != 0xd0) return 0;  // call *%register
+    return registers[(return_address[-3] == 0x41 ? 8 : 0) + (return_address[-1] & 7)];
+  }
+};
+#else
+struct SavedRegisters {
+  static constexpr std::array<std::size_t, 8> arguments_in{0, 1, 2, 3, 4, 5, 6, 7};
+
+  std::array<std::uintptr_t, 30> registers;
+  const unsigned char* return_address;
+  std::uintptr_t padding;
+  std::array<double, 8> reals;
+
+  std::uintptr_t callee() const {
+    std::uint32_t instruction = 0;
+    std::memcpy(&instruction, return_address - sizeof instruction, sizeof instruction);
+    const std::size_t number = instruction >> 5 & 31;
+    return (instruction & 0xfffffc1f) == 0xd63f0000 && number < registers.size() ? registers[number] : 0;  // blr
+  }
+};
+#endif
+
+struct Frame : SavedRegisters {
+  // Where an integer or address argument lies, in bytes from the frame. Those that have no register follow the frame.
   static constexpr std::size_t place_of(std::size_t position) {
-    constexpr std::array<std::size_t, 6> in_registers{7, 6, 2, 1, 8, 9};
-    return position < 6 ? 8 * in_registers.at(position) : sizeof(Frame) + 8 * (position - 6);
+    constexpr std::size_t count = arguments_in.size();
+    return position < count ? 8 * arguments_in.at(position) : sizeof(Frame) + 8 * (position - count);
   }
 
   __attribute__((no_sanitize("address"))) std::uintptr_t word_at(std::size_t place) const {
@@ -32,13 +65,6 @@ struct Frame {
     for (std::size_t position = 0; position < count; ++position) raw.words.at(position) = word_at(place_of(position));
     raw.reals = {reals[0], reals[1]};
     return raw;
-  }
-
-  // The function that the caller called, if it did so through a register, or else 0. Where that is not Hoist's, it has
-  // jumped here as its last act, and the return address says nothing of it.
-  std::uintptr_t callee() const {
-    if (return_address[-2] != 0xff || (return_address[-1] & 0xf8) != 0xd0) return 0;  // call *%register
-    return registers[(return_address[-3] == 0x41 ? 8 : 0) + (return_address[-1] & 7)];
   }
 };
 
@@ -60,3 +86,14 @@ void hoist_return_forwarded();
 extern const unsigned char hoist_forwarded[];  // where that function returns to
 }
 #pragma GCC visibility pop
+
+namespace hoist::abi {
+
+inline fallback::CodeRange trampolines() {
+  return {std::bit_cast<std::uintptr_t>(&hoist_exports[0]), std::bit_cast<std::uintptr_t>(&hoist_exports_end[0])};
+}
+inline std::size_t number_of_export(const void* trampoline) {
+  return (static_cast<const std::byte*>(trampoline) - hoist_exports) / trampoline_bytes;
+}
+
+}  // namespace hoist::abi

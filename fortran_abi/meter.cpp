@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "dispatch/log/log.hpp"
+#include "fortran_abi/entry_point.hpp"
 #include "fortran_abi/limits.h"
 #include "gpu/runtime/device_thread.hpp"
 
@@ -34,7 +35,7 @@ void* Meter::address() const {
 // The application's xerbla_ may jump or throw out of the call, so this frame owns nothing.
 void* Meter::enter(Frame& frame) {
   dispatch::OuterCall call;
-  if (dispatch::OuterCall::encloses(&call) || gpu::is_background_thread()) return function_;
+  if (is_disabled || dispatch::OuterCall::encloses(&call) || gpu::is_background_thread()) return function_;
   dispatch::expect_summary();
   if (row_ == nullptr) {
     places_ = dispatch::argument_places(routine_, cblas_);

@@ -1,8 +1,17 @@
-// The exported names, the entry points of the routines that have a device form, and the meters. Each puts its number in
-// %r10 and jumps to code that saves a Frame (frame.hpp) and asks C++ where to go on. The arguments, the stack and the
-// return address reach that place as the caller left them. x86-64 System V.
+// The exported names, the entry points of the routines that have a device form, and the meters. Each takes its number to
+// code that saves a Frame (frame.hpp) and asks C++ where to go on. The arguments, the stack and the return address reach
+// that place as the caller left them.
 
 #include "fortran_abi/limits.h"
+
+// No routine has more arguments on the stack, with the lengths of its flags.
+#define STACK_WORDS 40
+
+#ifdef __x86_64__
+#include "fortran_abi/x86_64.S"
+#else
+#include "fortran_abi/aarch64.S"
+#endif
 
 .macro private name
         .globl  \name
@@ -21,9 +30,8 @@
 .ifndef \name
         .text
         .globl  \name
-        .type   \name, @function
-\name:  movl    $number, %r10d
-        jmp     enter_export
+        .type   \name, %function
+\name:  stub    enter_export
         .size   \name, . - \name
         .p2align 4
 
@@ -63,8 +71,7 @@
         private \name
         .set    number, 0
 .rept \count
-        movl    $number, %r10d
-        jmp     \target
+        stub    \target
         .p2align 4
         .set    number, number + 1
 .endr
@@ -73,101 +80,6 @@
         numbered_stubs hoist_entry_points, MOST_ENTRY_POINTS, enter_routine
         numbered_stubs hoist_meters, MOST_METERS, enter_meter
 
-.macro move_register saving, frame, name, place
-.if \saving
-        movq    %\name, 8 * \place(%\frame)
-.else
-        movq    8 * \place(%\frame), %\name
-.endif
-.endm
+        define_entries
 
-.macro move_arguments saving, frame, reals:vararg
-        move_register \saving, \frame, rdi, 7
-        move_register \saving, \frame, rsi, 6
-        move_register \saving, \frame, rdx, 2
-        move_register \saving, \frame, rcx, 1
-        move_register \saving, \frame, r8, 8
-        move_register \saving, \frame, r9, 9
-.irp real, \reals
-        move_register \saving, \frame, xmm\real, (16 + \real)
-.endr
-.endm
-
-// `handler` gets the frame and the number, and returns where to jump.
-.macro ask handler, reals:vararg
-        move_arguments 1, rsp, \reals
-        movq    %rsp, %rdi
-        movl    %r10d, %esi
-        call    \handler
-        move_arguments 0, rsp, \reals
-        addq    $200, %rsp
-        .cfi_adjust_cfa_offset -200
-        jmp     *%rax
-.endm
-
-enter_export:
-        .cfi_startproc
-        subq    $200, %rsp
-        .cfi_adjust_cfa_offset 200
-        movq    %rax, 0(%rsp)
-        movq    %rbx, 24(%rsp)
-        movq    %rbp, 40(%rsp)
-        movq    $0, 80(%rsp)
-.irp number, 11, 12, 13, 14, 15
-        movq    %r\number, 8 * \number(%rsp)
-.endr
-        ask     hoist_enter_export, 0, 1, 2, 3, 4, 5, 6, 7
-        .cfi_endproc
-
-enter_routine:
-        .cfi_startproc
-        subq    $200, %rsp
-        .cfi_adjust_cfa_offset 200
-        ask     hoist_enter_routine, 0, 1
-        .cfi_endproc
-
-enter_meter:
-        .cfi_startproc
-        subq    $200, %rsp
-        .cfi_adjust_cfa_offset 200
-        ask     hoist_enter_meter, 0, 1, 2, 3
-        .cfi_endproc
-
-// No routine has more arguments on the stack, with the lengths of its flags.
-#define STACK_WORDS 40
-
-        private hoist_forward
-        .cfi_startproc
-        pushq   %rbx
-        .cfi_adjust_cfa_offset 8
-        .cfi_offset %rbx, -16
-        subq    $8 * STACK_WORDS, %rsp
-        .cfi_adjust_cfa_offset 8 * STACK_WORDS
-        movq    %rdi, %rbx
-        movq    %rsi, %r11
-        .set    place, 0
-.rept STACK_WORDS / 2
-        movups  208 + place(%rbx), %xmm0
-        movaps  %xmm0, place(%rsp)
-        .set    place, place + 16
-.endr
-        move_arguments 0, rbx, 0, 1, 2, 3
-        call    *%r11
-        private hoist_forwarded
-        movq    %rax, %r8
-        move_arguments 1, rbx, 0, 1
-        addq    $8 * STACK_WORDS, %rsp
-        .cfi_adjust_cfa_offset -8 * STACK_WORDS
-        popq    %rbx
-        .cfi_adjust_cfa_offset -8
-        .cfi_restore %rbx
-        ret
-        .cfi_endproc
-
-// Where a call goes on that has been done.
-        private hoist_return_forwarded
-        movq    %r8, %rax
-        private hoist_return
-        ret
-
-        .section .note.GNU-stack, "", @progbits
+        .section .note.GNU-stack, "", %progbits

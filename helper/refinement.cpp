@@ -55,6 +55,17 @@ bool Supervisor::lacks_timings(const Store& store, TypedFamily family) const {
 // Unasked, it runs beside no work at all, since that might be using the device.
 int Supervisor::cores_to_be_free() const { return request_.idle ? CPU_SETSIZE : request_.cpu.threads; }
 
+// Its first timing may have shared the device with the program, or with the tests of other precisions.
+void Supervisor::time_emulation_again(const Store& store, TypedFamily base) {
+  std::optional<SelfTestResult> stored = store.self_test(base);
+  if (!stored || !stored->tuning(base.precision).emulates || request_.kernels.int8) return;
+  const SelfTestResult tried = try_emulation(base, *stored);
+  if (tried.failure || !is_wanted()) return;
+  stored->tunings = tried.tunings;
+  stored->speeds.gemm_flops = tried.speeds.gemm_flops;
+  store.store(base, *stored);
+}
+
 // Other work can slow a library's threads many times over, and timings taken then would send the device calls that it
 // loses.
 void Supervisor::measure(const Store& store, TypedFamily family) {
@@ -62,6 +73,7 @@ void Supervisor::measure(const Store& store, TypedFamily family) {
   if (!lacks_timings(store, family)) return;
   const Failure earlier = store.timings(family, request_.cpu).value_or(Timings()).failure;
   worker_.allow_more_time_after(earlier);
+  if (family == family.base()) time_emulation_again(store, family);
   const HostLoad load;
   const double own_before = worker_.cpu_time();
   auto timings = worker_.ask<Timings>({Task::Kind::time, family});

@@ -98,19 +98,20 @@ SelfTestResult Supervisor::test_rivals(const gpu::DeviceInfo& device, TypedFamil
   return best;
 }
 
-// Adds the emulation of double precision to a base family that has passed, if that passes too and can ever be faster.
+SelfTestResult Supervisor::try_emulation(TypedFamily family, const SelfTestResult& base) try {
+  return worker_.ask<SelfTestResult>({Task::Kind::try_emulation, family, base.tuning(family.precision)});
+} catch (const TransientFailure& failure) {  // its timing takes more memory than the native kernels need
+  return {{failure.what()}};
+}
+
+// Adds the emulation of double precision to a base family that has passed, if that passes too and might be faster.
 SelfTestResult Supervisor::with_emulation(const Store& store, TypedFamily family, SelfTestResult native) {
+  constexpr double most_disturbance = 8;  // by other processes on the device, which a later timing makes good
   const Precision precision = family.precision;
   if (!may_gain_by_emulation(store.device(), precision) || native.tuning(precision).emulates) return native;
-  SelfTestResult tried;
-  try {
-    tried = worker_.ask<SelfTestResult>(
-        {Task::Kind::try_emulation, family, native.tuning(precision), native.speeds.gemm_flops});
-  } catch (const TransientFailure& failure) {  // its timing takes more memory than the native kernels need
-    tried.failure = {failure.what()};
-  }
+  const SelfTestResult tried = try_emulation(family, native);
   native.passed_over = either(native.passed_over, tried.failure);
-  if (tried.failure || tried.tuning(precision).emulation_costs.term >= 1) return native;
+  if (tried.failure || tried.tuning(precision).emulation_costs.term >= most_disturbance) return native;
   native.speeds.gemm_flops = std::max(native.speeds.gemm_flops, tried.speeds.gemm_flops);
   native.tunings = tried.tunings;
   native.programs = building_on(native, precision, tried).programs;

@@ -31,6 +31,7 @@ class Supervisor {
   std::optional<Store> choose_device();
   SelfTestResult test(TypedFamily family, const gpu::Tuning& tuning);
   SelfTestResult test_rivals(const gpu::DeviceInfo& device, TypedFamily family, const std::vector<gpu::Tuning>& rivals);
+  SelfTestResult try_emulation(TypedFamily family, const SelfTestResult& base);
   SelfTestResult with_emulation(const Store& store, TypedFamily family, SelfTestResult native);
   SelfTestResult find_working_kernels(const Store& store, TypedFamily family);
   void note_outcome(const Store& store, const Failure& failure);
@@ -45,6 +46,7 @@ class Supervisor {
   void prepare_others(const Store& store);
   bool lacks_timings(const Store& store, TypedFamily family) const;
   int cores_to_be_free() const;
+  void time_emulation_again(const Store& store, TypedFamily base);
   void measure(const Store& store, TypedFamily family);
   void measure_all(const Store& store);
   bool await_quiet();

@@ -31,7 +31,7 @@ double gemm_flops(const fallback::Library& cpu, Precision precision, int threads
 
 // The program's library, if it is not the one that the trials can call.
 const fallback::Library* wide_library(const dispatch::Cpu& theirs) {
-  const auto* library = theirs.wide ? fallback::Library::open(theirs.file, theirs.naming) : nullptr;
+  const auto* library = theirs.wide ? fallback::Library::open(theirs.file.c_str(), theirs.naming) : nullptr;
   return library != nullptr && library->wide() ? library : nullptr;
 }
 

@@ -106,7 +106,7 @@ const Store& Worker::store() const {
 const fallback::Library& Worker::cpu() {
   if (cpu_ != nullptr) return *cpu_;
   const Cpu& theirs = request_.cpu;
-  if (!theirs.wide && !theirs.file.empty()) cpu_ = fallback::Library::open(theirs.file, theirs.naming);
+  if (!theirs.wide && !theirs.file.empty()) cpu_ = fallback::Library::open(theirs.file.c_str(), theirs.naming);
   if (cpu_ == nullptr || cpu_->wide()) cpu_ = fallback::Library::openblas(false);
   if (cpu_ == nullptr) throw TransientFailure("testing it needs libopenblas.so.0; install the package libopenblas0");
   cpu_->set_threads(theirs.threads);

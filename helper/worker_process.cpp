@@ -27,11 +27,15 @@ SelfTestResult try_emulation(Worker& worker, const Task& task) {
   const Precision precision = task.family.precision;
   SelfTestResult result{.tunings = tunings_around(worker.store().device(), precision, task.tuning)};
   gpu::Tuning& tuning = result.tunings.at(std::to_underlying(precision));
+  tuning.emulates = false;
+  tuning.emulation_costs = {};
+  worker.use(result.tunings);
+  const double native_flops = measure_gemm_flops(worker, precision);
   tuning.emulates = true;
   worker.use(result.tunings);
   test_emulation(worker, precision);
   result.programs = worker.programs_used();
-  tuning.emulation_costs = measure_emulation(worker, precision, task.native_flops);
+  tuning.emulation_costs = measure_emulation(worker, precision, native_flops);
   worker.use(result.tunings);
   result.speeds.gemm_flops = measure_gemm_flops(worker, precision);
   return result;

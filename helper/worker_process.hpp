@@ -21,7 +21,6 @@ struct Task {
   } kind;
   dispatch::TypedFamily family;
   gpu::Tuning tuning;
-  double native_flops = 0;  // for try_emulation
 };
 
 // The process must have no other threads.

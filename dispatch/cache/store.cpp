@@ -1,6 +1,5 @@
 #include "dispatch/cache/store.hpp"
 
-#include <cpuid.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -12,6 +11,7 @@
 #include "base/cores.hpp"
 #include "base/digest.hpp"
 #include "base/files.hpp"
+#include "base/processor.hpp"
 #include "dispatch/cache/cache.hpp"
 #include "dispatch/json.hpp"
 #include "dispatch/settings.hpp"
@@ -29,15 +29,6 @@ int copy_threads(int cpu_threads) {
   // A library with one thread may have counted the cores of a thread that was bound already.
   const Index allowed = openmp_cores() && cpu_threads == 1 ? openmp_threads().value_or(most_copy_threads) : cpu_threads;
   return static_cast<int>(std::min<Index>({own_cores(), std::max<Index>(allowed, 2), most_copy_threads}));
-}
-
-std::string processor_name() {
-  std::array<unsigned, 13> words{};
-  for (unsigned leaf = 0; leaf < 3; ++leaf) {
-    __get_cpuid(0x80000002 + leaf, &words.at(4 * leaf), &words.at(4 * leaf + 1), &words.at(4 * leaf + 2),
-                &words.at(4 * leaf + 3));
-  }
-  return reinterpret_cast<const char*>(words.data());
 }
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {

@@ -68,8 +68,7 @@ void emit(Log& to, std::string_view text) {
 void write_summary(bool is_terminated) try {
   Log* to = current;
   if (to == nullptr || !to->expects_summary || to->has_written_summary.exchange(true)) return;
-  Summary summary = read_tally(is_terminated);
-  to->devices.find([&](const std::string& device) { return summary.devices.insert(device), false; });
+  const Summary summary = summary_so_far(is_terminated);
   if (!settings().summary_file.empty()) append(settings().summary_file, encode(summary) + '\n');
   if (summary.routines.empty()) return;
   if (settings().log.summary) emit(*to, summary.text("hoist: "));
@@ -94,9 +93,15 @@ void log_call(const Call& call, const LogEntry& entry) try {
   // The call itself is done, which matters more than its line.
 }
 
+Summary summary_so_far(bool open_calls) {
+  Summary summary = read_tally(open_calls);
+  log().devices.find([&](const std::string& device) { return summary.devices.insert(device), false; });
+  return summary;
+}
+
 // An empty line tells `hoist run` that a summary is to come.
 void expect_summary() try {
-  if (log().expects_summary || log().expects_summary.exchange(true)) return;
+  if (!settings().wants_summary() || log().expects_summary || log().expects_summary.exchange(true)) return;
   const CallersState kept;
   if (!settings().summary_file.empty()) append(settings().summary_file, "\n");
   before_termination([] { write_summary(true); });
@@ -105,7 +110,7 @@ void expect_summary() try {
 }
 
 void log_device(std::string_view name, std::string_view kernels) {
-  if (!settings().log.calls && !settings().keeps_tally()) return;
+  if (!settings().log.calls && !keeps_tally()) return;
   std::string quoted;
   for (const char c : name) quoted += c == '"' || static_cast<unsigned char>(c) < ' ' ? ' ' : c;
   log().devices.find_or_add([&](const std::string& known) { return known == quoted; }, quoted);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "dispatch/call.hpp"
+#include "dispatch/log/summary.hpp"
 
 namespace hoist::dispatch {
 
@@ -20,7 +21,9 @@ struct LogEntry {
 };
 
 void log_call(const Call& call, const LogEntry& entry);
-// From now on the process ends with a summary. Cheap after the first time.
+// With `open_calls`, those in progress count as far as they have come.
+Summary summary_so_far(bool open_calls);
+// From now on the process ends with a summary, if the settings ask for one. Cheap after the first time.
 void expect_summary();
 void log_device(std::string_view name, std::string_view kernels);
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 namespace hoist::dispatch {
 namespace {
@@ -14,15 +16,20 @@ std::string largest_of(const Seconds& parts) {
   return largest != parts.end() ? largest->first : "";
 }
 
-std::string line_of(const RoutineTotals& row) {
+using Cells = std::array<std::string, 7>;
+
+Cells cells_of(const RoutineTotals& row) {
   std::string why = largest_of(row.cpu_seconds_by_reason);
   if (row.large_on_cpu.contains(why)) why.clear();
   for (const auto& [reason, count] : row.large_on_cpu)
     why += fmt::format("{}{} {}", why.empty() ? "" : ", ", count, reason);
-  std::string line =
-      fmt::format("{:<10}{:>12}{:>9.3f}{:>11}{:>9.3f}  {:<18} {}", row.routine, row.device_calls, row.device_seconds,
-                  row.cpu_calls, row.cpu_seconds, fmt::format("{}", fmt::join(row.sizes, "x")), why);
-  return line.erase(line.find_last_not_of(' ') + 1);
+  return {row.routine,
+          std::to_string(row.device_calls),
+          fmt::format("{:.3f}", row.device_seconds),
+          std::to_string(row.cpu_calls),
+          fmt::format("{:.3f}", row.cpu_seconds),
+          fmt::format("{}", fmt::join(row.sizes, "x")),
+          why};
 }
 
 // What follows the name of the routine that has the most time on the CPU.
@@ -69,6 +76,42 @@ std::string advice(const Summary& summary, double whole) {
   return fmt::format("The most to gain is in {}, {}.", top->routine, remedy_for(reason));
 }
 
+struct Page {
+  std::string share;
+  std::string start;
+  std::vector<Cells> table{
+      {"routine", "device calls", "seconds", "cpu calls", "seconds", "typical size", "why on the cpu"}};
+  std::string advice;
+};
+
+Page page_of(const Summary& summary) {
+  constexpr std::size_t always_shown = 5;
+  const auto& [devices, routines, wall, processes, waited, starting] = summary;
+  double inside = waited;
+  for (const RoutineTotals& row : routines) inside += row.seconds();
+  const double whole = std::max(wall, processes);
+  Page page{.advice = advice(summary, whole)};
+  page.share =
+      inside > whole
+          ? fmt::format("{:.2f} s in all, and {:.2f} s in BLAS and LAPACK, added over the threads", wall, inside)
+          : fmt::format("{:.2f} s in all, {:.0f}% of it in BLAS and LAPACK{}", wall, 100 * inside / whole,
+                        processes > 1.05 * wall ? "; the seconds below are added over the processes" : "");
+  page.start = fmt::format("start: calls waited {:.2f} s, and ran on the CPU for {:.2f} s{}", waited, starting,
+                           devices.empty() ? "; no device was started" : "");
+  RoutineTotals others{"(others)"};
+  for (std::size_t i = 0; i < routines.size(); ++i) {
+    const RoutineTotals& row = routines[i];
+    if (i < always_shown || row.seconds() > 0.01 * inside || row.device_calls > 0 || !row.large_on_cpu.empty()) {
+      page.table.push_back(cells_of(row));
+    } else {
+      others.cpu_calls += row.cpu_calls;
+      others.cpu_seconds += row.cpu_seconds;
+    }
+  }
+  if (others.cpu_calls > 0) page.table.push_back(cells_of(others));
+  return page;
+}
+
 }  // namespace
 
 void Summary::add(const Summary& other) {
@@ -92,35 +135,24 @@ void Summary::add(const Summary& other) {
 }
 
 std::string Summary::text(std::string_view prefix) const {
-  constexpr std::size_t always_shown = 5;
-  double inside = start_seconds;
-  for (const RoutineTotals& row : routines) inside += row.seconds();
-  const double whole = std::max(wall_seconds, process_seconds);
-  std::vector<std::string> lines{
-      inside > whole
-          ? fmt::format("{:.2f} s in all, and {:.2f} s in BLAS and LAPACK, added over the threads", wall_seconds,
-                        inside)
-          : fmt::format(
-                "{:.2f} s in all, {:.0f}% of it in BLAS and LAPACK{}", wall_seconds, 100 * inside / whole,
-                process_seconds > 1.05 * wall_seconds ? "; the seconds below are added over the processes" : ""),
-      fmt::format("start: calls waited {:.2f} s, and ran on the CPU for {:.2f} s{}", start_seconds, starting_seconds,
-                  devices.empty() ? "; no device was started" : ""),
-      "routine   device calls  seconds  cpu calls  seconds  typical size       why on the cpu"};
-  RoutineTotals others{"(others)"};
-  for (std::size_t i = 0; i < routines.size(); ++i) {
-    const RoutineTotals& row = routines[i];
-    if (i < always_shown || row.seconds() > 0.01 * inside || row.device_calls > 0 || !row.large_on_cpu.empty()) {
-      lines.push_back(line_of(row));
-    } else {
-      others.cpu_calls += row.cpu_calls;
-      others.cpu_seconds += row.cpu_seconds;
-    }
+  const Page page = page_of(*this);
+  std::string all = fmt::format("{0}{1}\n{0}{2}\n", prefix, page.share, page.start);
+  for (const Cells& row : page.table) {
+    const std::string line =
+        fmt::format("{:<10}{:>12}{:>9}{:>11}{:>9}  {:<18} {}", row[0], row[1], row[2], row[3], row[4], row[5], row[6]);
+    all += fmt::format("{}{}\n", prefix, line.substr(0, line.find_last_not_of(' ') + 1));
   }
-  if (others.cpu_calls > 0) lines.push_back(line_of(others));
-  lines.push_back(advice(*this, whole));
-  std::string all;
-  for (const std::string& line : lines) all += fmt::format("{}{}\n", prefix, line);
-  return all;
+  return all + fmt::format("{}{}\n", prefix, page.advice);
+}
+
+// All the words are Hoist's own, and none needs escaping.
+std::string Summary::html() const {
+  const Page page = page_of(*this);
+  std::string all = fmt::format("<p>{}<br>{}</p>\n<table>\n<thead><tr><th>{}</th></tr></thead>\n<tbody>\n", page.share,
+                                page.start, fmt::join(page.table.front(), "</th><th>"));
+  for (const Cells& row : std::span(page.table).subspan(1))
+    all += fmt::format("<tr><td>{}</td></tr>\n", fmt::join(row, "</td><td>"));
+  return all + fmt::format("</tbody>\n</table>\n<p>{}</p>\n", page.advice);
 }
 
 }  // namespace hoist::dispatch

@@ -34,6 +34,7 @@ struct Summary {
   void add(const Summary& other);
   // Each line begins with `prefix`.
   std::string text(std::string_view prefix) const;
+  std::string html() const;
 };
 
 }  // namespace hoist::dispatch

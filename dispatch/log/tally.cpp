@@ -7,6 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/shared_list.hpp"
+#include "dispatch/settings.hpp"
 
 namespace hoist::dispatch {
 
@@ -71,6 +72,7 @@ struct OpenCall {
 };
 
 constinit SharedList<TallyRow> rows;
+constinit std::atomic<bool> was_begun = false;
 constinit std::atomic<double> start_seconds = 0;
 constinit std::atomic<double> starting_seconds = 0;
 constinit thread_local OpenCall open_call;
@@ -147,6 +149,10 @@ void OuterCall::note(const Call& call, bool is_outer, const Sizes& sizes, double
     outer.elsewhere_ += seconds;
   }
 }
+
+bool keeps_tally() { return was_begun || settings().wants_summary(); }
+
+void begin_tally() { was_begun = true; }
 
 Summary read_tally(bool open_calls) {
   const double now = lifetime.seconds();

@@ -37,6 +37,10 @@ class OuterCall {
   double elsewhere_ = 0;  // the seconds that other rows and the start have taken
 };
 
+// Whether a summary has been asked for, by the settings or by begin_tally().
+bool keeps_tally();
+void begin_tally();
+
 // With `open_calls`, those in progress count as far as they have come.
 Summary read_tally(bool open_calls);
 // For a forked child.

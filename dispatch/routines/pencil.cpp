@@ -28,23 +28,14 @@ struct Pencil {
   bool has_vectors;
 };
 
-// The blocked routines leave small windows and their last step to the unblocked ones, which must not turn them back.
-struct BlockedRoutine {
-  BlockedRoutine() { is_running = true; }
-  BlockedRoutine(const BlockedRoutine&) = delete;
-  BlockedRoutine& operator=(const BlockedRoutine&) = delete;
-  ~BlockedRoutine() { is_running = false; }
-
-  static constinit inline thread_local bool is_running = false;
-};
-
 // `share` is the routine's part in the work of a driver.
 bool is_admitted(Reader& reader, const Pencil& pencil, double share) {
   const HostView& b = pencil.b;
   const auto n = static_cast<double>(b.rows);
   const double terms = share * (pencil.has_vectors ? 26 : 15);
   // The blocked iteration works in windows, whose cost grows with n² and keeps it from winning on small matrices.
-  if (!reader.valid || b.empty() || BlockedRoutine::is_running ||
+  // It leaves those and its last step to the unblocked routines, which must not turn them back.
+  if (!reader.valid || b.empty() || SubstituteRoutine::is_running ||
       !admit(reader, lapack_cost(b.precision, terms * n * n * n, terms, b.bytes(), share * n * n / 2, 0.025)))
     return false;
   if (holds(pencil.a, is_not_finite)) reader.refuse(Reason::non_finite);
@@ -69,7 +60,7 @@ bool run_blocked(Reader& reader, const char* name, IntegerArray info, const Bloc
   call(function, &answer, -1);
   const auto length = static_cast<Index>(load_scalar(precision, &answer).real() * (1 + 0x1p-22));  // of a float
   const gpu::HostMatrix work(precision, std::max(length, std::ssize(reader.workspace) / size_of(precision)), 1);
-  const BlockedRoutine running;
+  const SubstituteRoutine running;
   call(function, work.memory, work.rows);
   reader.cpu_worked = true;
   reader.device_worked = info[0] == 0;

@@ -1,8 +1,8 @@
-#include <utility>
-
 #include "dispatch/startup/findings.hpp"
 
 #include <fmt/core.h>
+
+#include <utility>
 
 #include "dispatch/cache/cache.hpp"
 #include "dispatch/routing/cost_model.hpp"
@@ -64,8 +64,10 @@ Findings with_device(const Store& store, const Request& request) {
                     .timings = best_timings(stored, speeds, request),
                     .lacks_timings = is_judged && store.lacks_timings(family, stored)};
   const Timings& timings = findings.timings;
-  findings.self_test.tunings.at(std::to_underlying(family.precision)).flops_per_byte =
-      timings.speeds.gemm_flops / timings.bus_bytes;
+  gpu::Tuning& tuning = findings.self_test.tunings.at(std::to_underlying(family.precision));
+  tuning.flops_per_byte = timings.speeds.gemm_flops / timings.bus_bytes;
+  if (base && base->tuning(family.precision).emulates)
+    tuning.emulation_costs = base->tuning(family.precision).emulation_costs;
   for (const RoutineTimings& timed : timings.routines) {
     if (const auto size = threshold(timings, timed.routine)) findings.thresholds[timed.routine] = *size;
   }
