@@ -4,6 +4,7 @@
 
 #include "base/environment.hpp"
 #include "base/once.hpp"
+#include "base/processor.hpp"
 #include "base/quantity.hpp"
 #include "base/spelling.hpp"
 
@@ -18,11 +19,7 @@ const cpu_set_t* get_cores_at_load() { return &cores_at_load; }
 
 // The loader runs the resolver of an indirect function before any library's constructor, so it can call nothing.
 extern "C" __attribute__((no_sanitize("address", "thread"))) decltype(&get_cores_at_load) hoist_note_cores() {
-  long result = SYS_sched_getaffinity;
-  asm volatile("syscall"
-               : "+a"(result)
-               : "D"(0), "S"(sizeof cores_at_load), "d"(&cores_at_load)
-               : "rcx", "r11", "memory");
+  raw_system_call(SYS_sched_getaffinity, 0, sizeof cores_at_load, &cores_at_load);
   return &get_cores_at_load;
 }
 const cpu_set_t* first_cores() __attribute__((ifunc("hoist_note_cores"), visibility("hidden")));

@@ -32,6 +32,11 @@ inline void stream_line(std::byte* to, const std::byte* from) {
 }
 inline void finish_streaming() { _mm_sfence(); }
 
+// For code that runs before the C library can be called.
+[[gnu::always_inline]] inline void raw_system_call(long number, long first, long second, void* third) {
+  asm volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
+}
+
 // The x87 and the SSE unit each have a mode.
 inline bool rounds_to_nearest() {
   return std::fegetround() == FE_TONEAREST && _MM_GET_ROUNDING_MODE() == _MM_ROUND_NEAREST;
@@ -59,6 +64,13 @@ inline void stream_line(std::byte* to, const std::byte* from) {
 }
 // The device, which lies outside the cores' own domain, must see ordinary stores too.
 inline void finish_streaming() { asm volatile("dmb oshst" ::: "memory"); }
+
+[[gnu::always_inline]] inline void raw_system_call(long number, long first, long second, void* third) {
+  asm volatile("mov x8, %0; mov x0, %1; mov x1, %2; mov x2, %3; svc 0"
+               :
+               : "r"(number), "r"(first), "r"(second), "r"(third)
+               : "x0", "x1", "x2", "x8", "memory");
+}
 
 inline bool rounds_to_nearest() { return std::fegetround() == FE_TONEAREST; }
 

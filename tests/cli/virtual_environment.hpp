@@ -16,4 +16,17 @@ inline std::string virtual_environment(const std::string& name, const Words& req
   return folder;
 }
 
+// The same for packages from conda-forge.
+inline std::string conda_environment(const std::string& name, const Words& packages) {
+  std::string folder = tree_file("test-conda/" + name);
+  expect_success(shell(R"(
+    test -e "$1/complete" && exit
+    rm -rf "$1"
+    micromamba create --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+    touch "$1/complete")",
+                       joined({folder}, packages)));
+  return folder;
+}
+inline std::string conda_environment(const std::string& package) { return conda_environment(package, {package}); }
+
 }  // namespace hoist::test

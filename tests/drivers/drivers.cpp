@@ -5,25 +5,14 @@
 #include "base/text.hpp"
 #include "gpu/runtime/tuning.hpp"
 #include "kernels/sources.hpp"
-#include "tests/support/files.hpp"
-#include "tests/support/process.hpp"
+#include "tests/cli/virtual_environment.hpp"
 
 namespace hoist::test {
 namespace {
 
 // It is kept beside the test programs.
-std::string conda_prefix(const std::string& package) {
-  const std::string prefix = test_file("conda/" + package);
-  if (!std::filesystem::exists(prefix + "/conda-meta")) {
-    expect_success(
-        run({.words = {"micromamba", "create", "--yes", "--prefix", prefix, "--channel", "conda-forge", package},
-             .time_limit = 1800}));
-  }
-  return prefix;
-}
-
 void check_on(const std::string& package) {
-  const std::string prefix = conda_prefix(package);
+  const std::string prefix = conda_environment(package);
   const Outcome outcome = run({.words = {tree_file("bin/hoist"), "check", "--device", "cpu"},
                                .environment = {"OCL_ICD_VENDORS=" + prefix + "/etc/OpenCL/vendors",
                                                "XDG_CACHE_HOME=" + scratch_folder(), "HOIST_START_TIMEOUT=600"},
@@ -68,7 +57,7 @@ TEST(the_kernels_compile_for_amd) {
 
 // The assembler refuses any instruction that the chip lacks.
 TEST(the_kernels_assemble_for_other_nvidia_generations) {
-  const std::string assembler = conda_prefix("cuda-nvcc-tools") + "/bin/ptxas";
+  const std::string assembler = conda_environment("cuda-nvcc-tools") + "/bin/ptxas";
   for (const int generation : {8, 10, 12}) {
     gpu::DeviceInfo device = a_gpu;
     device.nvidia_generation = generation;

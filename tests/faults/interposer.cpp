@@ -1,5 +1,7 @@
 #include "tests/faults/interposer.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
@@ -33,6 +35,8 @@ struct State {
   bool refuse_at_first_use = false;
   bool launch_lacks_memory = false;
   std::map<cl_device_info, cl_ulong> properties;
+  bool awaits_second_context = false;
+  std::set<cl_context> launching_contexts;
   Usage usage{};
 
   cl_int count(const char* function) {
@@ -109,6 +113,15 @@ cl_int submit(const Command& command, Enqueue enqueue) {
   return result;
 }
 
+void meet_other_context(cl_command_queue queue) {
+  if (!Locked()->awaits_second_context) return;
+  cl_context context = nullptr;
+  clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr);
+  Locked()->launching_contexts.insert(context);
+  for (int waited = 0; !has_seen_two_contexts() && waited < 60'000; ++waited) usleep(1000);
+  Locked()->awaits_second_context = false;
+}
+
 std::size_t volume(const std::size_t* region) { return region[0] * region[1] * region[2]; }
 
 void change_references(cl_mem memory, int change) {
@@ -120,6 +133,10 @@ void change_references(cl_mem memory, int change) {
 }
 
 }  // namespace
+
+void await_second_context() { Locked()->awaits_second_context = true; }
+
+bool has_seen_two_contexts() { return Locked()->launching_contexts.size() > 1; }
 
 void inject(const Fault& fault) {
   const Locked state;
@@ -218,6 +235,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info property, size_t size, void*
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                               const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
                               cl_event* event) {
+  meet_other_context(queue);
   return submit({__func__, queue, waits, wait_list, event}, [&] {
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
   });

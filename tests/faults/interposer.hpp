@@ -22,6 +22,10 @@ void inject(const Fault& fault);
 int calls_counted();
 bool fault_has_struck();
 
+// From now on each launch waits, for a minute at most, until launches have come in two contexts.
+void await_second_context();
+bool has_seen_two_contexts();
+
 // As if another process held the rest of the device. Real drivers often report that only at a buffer's first use.
 void limit_memory(std::size_t bytes, bool at_first_use);
 

@@ -12,6 +12,19 @@ TEST(installed_tree_runs_from_a_path_with_spaces) {
   expect_text(outcome.out, {"my programs/lib/libhoist.so"});
 }
 
+TEST(a_provider_may_be_reached_through_a_symbolic_link) {
+  const std::string script = R"(
+    cmake --install "$1" --prefix installed
+    for tree in "$1" "$PWD/installed"; do
+      ln -sf "$tree"/lib/hoist/lib{blas,lapack}.so.3 .
+      LD_LIBRARY_PATH=$PWD /usr/bin/python3 -c 'import numpy; numpy.linalg.inv(numpy.eye(9))'
+    done
+    readelf --dynamic libblas.so.3 | grep -F "[\$ORIGIN/..:$PWD/installed/lib]")";
+  const Outcome outcome = expect_success(shell(script, {tree_file("")}, forced()));
+  expect_routes(outcome.err, "dgesv");
+  CHECK(logged_calls(outcome.err, "dgesv").size() == 2, "%s", outcome.err.c_str());
+}
+
 TEST(installed_tree_has_a_man_page_and_a_licence) {
   const Outcome outcome = expect_success(shell(
       R"(man --warnings -l "$1/share/man/man1/hoist.1"; cat "$1/share/doc/hoist/copyright")", {installed_prefix()}));

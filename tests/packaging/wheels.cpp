@@ -1,4 +1,5 @@
 #include "tests/cli/virtual_environment.hpp"
+#include "tests/packaging/installation.hpp"
 #include "tests/packaging/python.hpp"
 
 namespace hoist::test {
@@ -34,6 +35,29 @@ TEST(the_summary_names_the_routines_that_the_wheels_forward) {
 TEST(scipy_from_pypi_reaches_the_device_beside_numpy) {
   expect_accelerated(environment(), "scipy.linalg",
                      {"dgemm", "dgetrf", "dgetri", "dpotrf", "dgeqrf", "dorgqr", "dsyevr", "dgesdd"});
+}
+
+// The package with the build tree in it, as a wheel has it.
+Words with_package() {
+  const std::string folder = scratch_folder();
+  expect_success(shell(R"(cp -r "$1" "$3"; ln -s "$2"/{bin,lib} "$3/hoist")",
+                       {source_file("python/hoist"), tree_file(""), folder}));
+  return {"PYTHONPATH=" + folder, "HOIST_THRESHOLD=0"};
+}
+
+TEST(a_running_python_is_taken_over_before_or_after_numpy_is_imported) {
+  for (const std::string& python : {environment() + "/bin/python", std::string("/usr/bin/python3")}) {
+    for (const char* moment : {"before", "after"}) {
+      set_context(python + ", " + moment);
+      const Outcome outcome = expect_success(run({{python, test_file("enable.py"), moment}, with_package()}));
+      CHECK(outcome.err.empty(), "%s", outcome.err.c_str());
+    }
+  }
+}
+
+TEST(the_package_controls_a_hoist_that_is_preloaded) {
+  expect_success(
+      hoist_command({"run", environment() + "/bin/python", test_file("enable.py"), "after"}, with_package()));
 }
 
 }  // namespace

@@ -1,0 +1,4 @@
+if(NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME arm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR}/arm)
+  set_tests_properties(arm PROPERTIES TIMEOUT 3600 LABELS full)
+endif()
