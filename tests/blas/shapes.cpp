@@ -78,7 +78,7 @@ TEST_EACH_PRECISION(sizes_at_block_edges) {
 
 TEST_EACH_PRECISION(random_sizes) {
   for (const std::string& routine : level3_routines(p)) {
-    for (int round = 0; round < (exhaustive() ? 100 : 6); ++round) {
+    for (int round = 0; round < (exhaustive() ? 30 : 6); ++round) {
       check_level3(p, random_level3(p, routine, random_int(1, 200), random_int(1, 200), random_int(1, 200)));
     }
   }

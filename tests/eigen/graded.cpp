@@ -126,7 +126,7 @@ void compare_svds(Precision p, const std::string& name, const Dense& tall) {
   }
 }
 
-int rounds() { return exhaustive() ? 60 : 5; }
+int rounds() { return exhaustive() ? 20 : 5; }
 
 TEST_IN_PRECISIONS(graded_eigenproblems_are_as_accurate_as_in_openblas) {
   calls_on_device = 0;

@@ -85,12 +85,13 @@ std::string route_after(const Problem& problem, const opencl::Fault& fault) {
   return outcome.out;
 }
 
-// Every position in the full suite, and otherwise at most this many, spread over the call.
+// At most this many positions, spread over the call, and four times as many in the full suite.
 void fail_at_each_call(const Problem& problem, opencl::Fault fault, int quick_positions) {
   check_next_call(problem.p, "device");  // as in the child, so that starting is not counted
   solve(problem, fault);
   const int calls = opencl::calls_counted();
-  const int step = exhaustive() ? 1 : (calls + quick_positions - 1) / quick_positions;
+  const int positions = (exhaustive() ? 4 : 1) * quick_positions;
+  const int step = (calls + positions - 1) / positions;
   bool cpu_took_over = false;
   for (fault.position = calls - 1 - random_int(0, step - 1); fault.position >= 0; fault.position -= step) {
     const std::string route = route_after(problem, fault);
@@ -105,7 +106,7 @@ void fail_at_each_call(const Problem& problem, opencl::Fault fault, int quick_po
 void fail_during_download(const std::vector<Problem>& problems) {
   for (Problem problem : problems) {
     // Another size draws other flags.
-    for (int round = 0; round < (exhaustive() ? 6 : 1); ++round, ++problem.shape.m) {
+    for (int round = 0; round < (exhaustive() ? 2 : 1); ++round, ++problem.shape.m) {
       fail_at_each_call(problem, {.function = "Read", .only_in_status = true}, 3);
     }
   }

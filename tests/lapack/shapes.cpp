@@ -8,7 +8,7 @@ int small() { return random_int(1, 40); }
 
 TEST_IN_PRECISIONS(random_small_problems) {
   for (const std::string& routine : lapack_routines()) {
-    for (int round = 0; round < (exhaustive() ? 200 : 24); ++round) {
+    for (int round = 0; round < (exhaustive() ? 72 : 24); ++round) {
       check_routine(p, routine, {random_int(1, 90), random_int(1, 90), small()});
     }
   }

@@ -13,6 +13,12 @@ namespace {
 
 std::string netlib_file(const std::string& name) { return test_file("netlib/" + name); }
 
+// The whole inputs make millions of calls, which only a GPU gets through in good time.
+bool takes_whole_inputs() { return exhaustive() && on_gpu(); }
+bool takes_more_sizes() { return exhaustive() || on_gpu(); }
+
+using Sizes = std::vector<double>;
+
 // The input of a tester, in which each list of values follows its length.
 class Input {
  public:
@@ -27,7 +33,7 @@ class Input {
     return found;
   }
 
-  void set_list(const std::string& title, const std::vector<double>& values) {
+  void set_list(const std::string& title, const Sizes& values) {
     const auto length = line_with("number of values of " + title);
     length[0] = text("%zu", values.size());
     length[1].clear();
@@ -132,9 +138,9 @@ void judge(Precision p, const std::string& tester, const Input& input, const Wor
   expect_all_on_device(log_file, p, families, threshold);
 }
 
-Input blas_input(const std::string& name, const std::vector<double>& quick_sizes) {
+Input blas_input(const std::string& name, const Sizes& quick_sizes) {
   Input input(name);
-  input.set_list("N", exhaustive() ? std::vector<double>{0, 1, 2, 3, 5, 7, 9, 33, 65} : quick_sizes);
+  input.set_list("N", takes_whole_inputs() ? Sizes{0, 1, 2, 3, 5, 7, 9, 33, 65} : quick_sizes);
   return input;
 }
 
@@ -158,10 +164,10 @@ TEST_IN_PRECISIONS(cblas3) {
   judge(p, text("x%ccblat3", p.letter), blas_input(text("%cin3", p.letter), {3, 33}), level3_families(p));
 }
 
-void judge_lapack(Precision p, const Words& paths, const std::vector<double>& quick_sizes, const Words& families) {
+void judge_lapack(Precision p, const Words& paths, const Sizes& quick_sizes, const Words& families) {
   Input input(text("%ctest.in", p.letter));
   input.keep_only("GE ", paths);
-  if (!exhaustive()) {
+  if (!takes_whole_inputs()) {
     input.set_list("M", quick_sizes);
     input.set_list("N", quick_sizes);
     input.set_list("NRHS", {2});
@@ -199,7 +205,7 @@ TEST_IN_PRECISIONS(lapack_ls) { judge_lapack(p, {"LS"}, {0, 2, 9}, {"gels", "gel
 // The other routines of these inputs, and the block sizes after the first, reach no more of Hoist than the BLAS.
 Input drivers_input(const std::string& name, const std::string& block_size_count) {
   Input input(name);
-  if (!exhaustive()) {
+  if (!takes_whole_inputs()) {
     *input.line_with("to test the LAPACK routines") = "F";
     *input.line_with(block_size_count) = "1";
   }
@@ -208,45 +214,45 @@ Input drivers_input(const std::string& name, const std::string& block_size_count
 
 TEST_IN_PRECISIONS(eigenproblems) {
   Input input = drivers_input("sep.in", "number of values of NB");
-  if (!exhaustive() && !on_gpu()) input.set_list("N", {0, 2, 20});
+  if (!takes_whole_inputs()) input.set_list("N", takes_more_sizes() ? Sizes{0, 1, 3, 20} : Sizes{0, 2, 20});
   const std::string kind = p.is_complex() ? "he" : "sy";
   judge(p, text("xeigtst%c", p.letter), input, {kind + "ev", kind + "evd", kind + "evr", kind + "evx"});
 }
 
 TEST_IN_PRECISIONS(generalized_eigenproblems) {
   Input input(text("%csg.in", p.letter));
-  if (!exhaustive()) *input.line_with("number of values of NB") = "1";
-  if (!exhaustive() && !on_gpu()) input.set_list("N", {0, 5});
+  if (!takes_whole_inputs()) *input.line_with("number of values of NB") = "1";
+  if (!takes_whole_inputs()) input.set_list("N", takes_more_sizes() ? Sizes{0, 1, 10} : Sizes{0, 5});
   const std::string kind = p.is_complex() ? "he" : "sy";
   judge(p, text("xeigtst%c", p.letter), input, {kind + "gv", kind + "gvd", kind + "gvx"});
 }
 
 TEST_IN_PRECISIONS(svd) {
   Input input = drivers_input("svd.in", "number of parameter values");
-  if (!exhaustive() && !on_gpu()) {
-    input.set_list("M", {0, 2, 6});
-    *input.line_with("values of N") = "1 5 5";
+  if (!takes_whole_inputs()) {
+    input.set_list("M", {0, 2, takes_more_sizes() ? 40.0 : 6.0});
+    *input.line_with("values of N") = takes_more_sizes() ? "1 5 30" : "1 5 5";
   }
   judge(p, text("xeigtst%c", p.letter), input, {"gesvd", "gesdd"});
 }
 
 TEST_IN_PRECISIONS(schur_parts) {
   Input input("nep.in");
-  if (!exhaustive()) *input.line_with("number of values of NB") = "1";
+  if (!takes_whole_inputs()) *input.line_with("number of values of NB") = "1";
   input.set_list(
-      "N", exhaustive() || on_gpu() ? std::vector<double>{0, 1, 2, 3, 5, 10, 16, 70} : std::vector<double>{0, 2, 26});
+      "N", takes_whole_inputs() ? Sizes{0, 1, 2, 3, 5, 10, 16, 70} : Sizes{0, 2, takes_more_sizes() ? 70.0 : 26.0});
   judge(p, text("xeigtst%c", p.letter), input, {"gehrd", "orghr", "hseqr", "trevc"});
 }
 
 TEST_IN_PRECISIONS(general_eigenproblems) {
   Input input(text("%ced.in", p.letter));
-  if (!exhaustive() && !on_gpu()) input.set_dimensions({0, 5});
+  if (!takes_whole_inputs()) input.set_dimensions({0, takes_more_sizes() ? 10 : 5});
   judge(p, text("xeigtst%c", p.letter), input, {"geev", "gees", "geevx", "geesx"});
 }
 
 // It makes about a million tiny calls.
 TEST_IN_PRECISIONS(sylvester_and_conditions) {
-  judge(p, text("xeigtst%c", p.letter), Input(text("%cec.in", p.letter)), {"trsyl", "trsyl3"}, exhaustive() ? 0 : 9);
+  judge(p, text("xeigtst%c", p.letter), Input(text("%cec.in", p.letter)), {"trsyl", "trsyl3"}, takes_whole_inputs() ? 0 : 9);
 }
 
 }  // namespace

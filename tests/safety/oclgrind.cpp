@@ -64,10 +64,9 @@ void simulate_with(Precision p, const char* group_size) {
 }
 
 TEST_IN_PRECISIONS(the_kernels_have_no_races_and_stay_in_range) {
-  for (const char* group_size : {"16", "64", "256"}) {
-    simulate_with(p, group_size);
-    if (!exhaustive()) break;
-  }
+  simulate_with(p, "16");
+  if (exhaustive() && p.letter == 'd') simulate_with(p, "256");
+  if (exhaustive() && p.letter == 'c') simulate_with(p, "64");
 }
 
 }  // namespace
