@@ -1,4 +1,4 @@
-// The calling convention of 64-bit Arm, for trampolines.S. A stub's number travels in x17, and jumps go through x16,
+// The calling convention of 64-bit Arm, for trampolines.S. A stub's number travels in x15, and jumps go through x16,
 // which is what a function that is built with branch protection expects.
 
 #define FRAME_BYTES 320
@@ -6,7 +6,7 @@
 #define RETURN_ADDRESS 240
 
 .macro stub target
-        mov     w17, #number
+        mov     w15, #number
         b       \target
 .endm
 
@@ -33,13 +33,13 @@
         .cfi_offset x30, RETURN_ADDRESS - FRAME_BYTES
         move_arguments stp, sp
 .if \saves_all
-        stp     xzr, xzr, [sp, 8 * 16]
-.irp place, 10, 11, 12, 13, 14, 15, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28
+        str     xzr, [sp, 8 * 15]
+.irp place, 10, 11, 12, 13, 14, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28
         str     x\place, [sp, 8 * \place]
 .endr
 .endif
         mov     x0, sp
-        mov     w1, w17
+        mov     w1, w15
         bl      \handler
         mov     x16, x0
         move_arguments ldp, sp

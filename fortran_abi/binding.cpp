@@ -159,8 +159,10 @@ __attribute__((noinline)) Target bind(std::size_t number, std::uintptr_t origin)
   return *target;
 }
 
-// An address in the code that made the call.
-std::uintptr_t origin_of(const Frame& frame) {
+// An address in the object that made the call.
+std::uintptr_t origin_of(const Frame& frame, std::size_t number) {
+  const std::uintptr_t slot = frame.slot(trampolines().begin + number * trampoline_bytes);
+  if (slot != 0 && object_at(std::bit_cast<const void*>(slot)) && object_at(*std::bit_cast<void**>(slot))) return slot;
   const std::uintptr_t callee = frame.callee();
   const bool has_jumped = callee != 0 && !trampolines().holds(callee) && object_at(std::bit_cast<const void*>(callee));
   return has_jumped ? callee : std::bit_cast<std::uintptr_t>(frame.return_address);
@@ -169,7 +171,7 @@ std::uintptr_t origin_of(const Frame& frame) {
 }  // namespace
 
 extern "C" void* hoist_enter_export(Frame* frame, std::uint32_t number) {
-  const std::uintptr_t origin = origin_of(*frame);
+  const std::uintptr_t origin = origin_of(*frame, number);
   const Binding* known =
       exports[number].of_pointer_calls.find([&](const Binding& each) { return each.caller.holds(origin); });
   return known != nullptr ? known->target.enter(*frame) : bind(number, origin).enter(*frame);

@@ -16,6 +16,7 @@ namespace hoist::abi {
 //
 // callee() is the function that the caller called, if it did so through a register, or else 0. Where that is not
 // Hoist's, it has jumped here as its last act, and the return address says nothing of it.
+// slot() may be the import slot through which the call has reached `entry`.
 #ifdef __x86_64__
 struct SavedRegisters {
   static constexpr std::array<std::size_t, 6> arguments_in{7, 6, 2, 1, 8, 9};
@@ -29,6 +30,7 @@ struct SavedRegisters {
     if (return_address[-2] != 0xff || (return_address[-1] & 0xf8) != 0xd0) return 0;  // call *%register
     return registers[(return_address[-3] == 0x41 ? 8 : 0) + (return_address[-1] & 7)];
   }
+  static std::uintptr_t slot(std::uintptr_t) { return 0; }
 };
 #else
 struct SavedRegisters {
@@ -44,6 +46,10 @@ struct SavedRegisters {
     std::memcpy(&instruction, return_address - sizeof instruction, sizeof instruction);
     const std::size_t number = instruction >> 5 & 31;
     return (instruction & 0xfffffc1f) == 0xd63f0000 && number < registers.size() ? registers[number] : 0;  // blr
+  }
+  // A PLT leaves it in x16, and the loader's resolver in x17. Each jumps through the other.
+  std::uintptr_t slot(std::uintptr_t entry) const {
+    return registers[17] == entry ? registers[16] : registers[16] == entry ? registers[17] : 0;
   }
 };
 #endif

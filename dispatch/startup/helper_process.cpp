@@ -26,9 +26,11 @@ namespace {
 
 class Launch {
  public:
-  Launch(std::vector<std::string>& words, std::vector<std::string>& variables, std::vector<int> kept)
+  Launch(std::vector<std::string>& words, std::vector<std::string>& variables, std::vector<int> kept,
+         int mailbox_file = -1)
       : words_(pointers_to(words)), variables_(pointers_to(variables)) {
     posix_spawn_file_actions_init(&files_);
+    if (mailbox_file >= 0) posix_spawn_file_actions_adddup2(&files_, mailbox_file, HelperMailbox::descriptor);
     for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       posix_spawn_file_actions_addopen(&files_, standard, "/dev/null", O_RDWR, 0);
     }
@@ -67,6 +69,16 @@ class Launch {
     return error_;
   }
 
+  // Starts it as a child of the calling process.
+  int start_with(int mailbox_file) {
+    void* shared = ftruncate(mailbox_file, sizeof(HelperMailbox)) == 0
+                       ? mmap(nullptr, sizeof(HelperMailbox), PROT_READ | PROT_WRITE, MAP_SHARED, mailbox_file, 0)
+                       : MAP_FAILED;
+    if (shared == MAP_FAILED) return errno;
+    mailbox = static_cast<HelperMailbox*>(shared);
+    return posix_spawn(&helper, words_.front(), &files_, &attributes_, words_.data(), variables_.data());
+  }
+
   HelperMailbox* mailbox = nullptr;
   pid_t helper = 0;
 
@@ -81,13 +93,7 @@ class Launch {
     Launch& launch = *static_cast<Launch*>(self);
     leave_openmp_place();
     const int file = memfd_create("hoist", 0);
-    const bool is_open = dup2(file, HelperMailbox::descriptor) >= 0 && ftruncate(file, sizeof(HelperMailbox)) == 0;
-    void* shared =
-        is_open ? mmap(nullptr, sizeof(HelperMailbox), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
-    if (shared == MAP_FAILED) return launch.error_ = errno;
-    launch.mailbox = static_cast<HelperMailbox*>(shared);
-    launch.error_ = posix_spawn(&launch.helper, launch.words_.front(), &launch.files_, &launch.attributes_,
-                                launch.words_.data(), launch.variables_.data());
+    launch.error_ = dup2(file, HelperMailbox::descriptor) >= 0 ? launch.start_with(file) : errno;
     return 0;
   }
 
@@ -118,11 +124,15 @@ HelperProcess::HelperProcess(const std::string& folder, const Request& request, 
   variables.emplace_back("HOIST_DEVICE=none");
   for (std::string& entry : variables) entry = without_preloaded_hoist(entry);
   std::vector<std::string> words{path_, encode(request)};
-  Launch launch(words, variables, std::move(files));
-  error_ = launch.start();
-  process_ = launch.helper;
-  if (launch.mailbox != nullptr)
-    mailbox_.reset(launch.mailbox, [](void* memory) { munmap(memory, sizeof(HelperMailbox)); });
+  std::optional<Launch> launch(std::in_place, words, variables, files);
+  error_ = launch->start();
+  if (error_ == EINVAL && launch->mailbox == nullptr) {  // emulators such as QEMU cannot make the go-between
+    const Descriptor mailbox(memfd_create("hoist", MFD_CLOEXEC));
+    error_ = launch.emplace(words, variables, files, mailbox).start_with(mailbox);
+  }
+  process_ = launch->helper;
+  if (launch->mailbox != nullptr)
+    mailbox_.reset(launch->mailbox, [](void* memory) { munmap(memory, sizeof(HelperMailbox)); });
 }
 
 // The first process of a container may never collect an orphan.
