@@ -65,7 +65,7 @@ HOIST_FIELDS(DeviceInfo, name, platform, driver, is_gpu, is_cpu, shares_host_mem
 HOIST_FIELDS(EmulationCosts, term, operand_entry, result_entry, product)
 HOIST_FIELDS(KernelChoice, newest_ptx, int8)
 HOIST_FIELDS(Tuning, gemm, ptx, groups_can_wait, local_bytes, group_size, gemm_item, gemm_depth, vector_columns,
-             flops_per_byte, emulates, emulation_costs)
+             flops_per_byte, emulates, emulation_costs, two_stage_size)
 HOIST_FIELDS(ProgramName, program, precision)
 
 }  // namespace gpu

@@ -57,6 +57,17 @@ void run_self_test(Worker& worker, dispatch::TypedFamily family) {
   if (family == family.base()) test_large_form(worker, family.precision);
   if (family == family.base() && tuning.emulates) test_emulation(worker, family.precision);
 
+  if (tuning.two_stage_size > 0 &&
+      std::ranges::contains(worker.programs_used(), gpu::ProgramName{"divide", real_of(family.precision)})) {
+    const gpu::Tunings usual = worker.tunings();
+    gpu::Tunings always = usual;
+    always.at(std::to_underlying(family.precision)).two_stage_size = 1;
+    worker.retune(always);
+    for (const dispatch::TypedRoutine& routine : routines_of(family))
+      test_case(worker, cases_of(routine.name()).front(), just_past(5 * band_width(tuning, family.precision)));
+    worker.retune(usual);
+  }
+
   // One routine goes on past a work-group's rows, and from there past the blocks that only a fast device gets to use.
   const trials::Case leader = cases_of(routines_of(family).front().name()).front();
   for (Index size = 2 * block; size < largest_size; size *= 2) {

@@ -6,6 +6,7 @@
 
 #include "control.cl"
 #include "matrix.cl"
+#include "message.cl"
 
 #define STEPS const long first_step, const long last_step, const long first_stamp, CONTROL
 #define PASS_STEPS first_step, last_step, first_stamp, PASS_CONTROL
@@ -13,38 +14,17 @@
 // If each group has one block, that stays in registers from the first step of a launch to the last.
 INLINE bool blocks_stay(const Layout a, int block_rows) { return a.rows <= (long)get_num_groups(0) * block_rows; }
 
-// A message is three words and the stamp of its step. It travels whole, so a reader needs no barrier, only to wait for
-// the right stamp. Two sets take turns, since a fast group posts its next messages before a slow one has read the last.
-typedef uint4 Message;
-
+// A message bears the stamp of its step. Two sets take turns, since a fast group posts its next messages before a slow
+// one has read the last.
 INLINE volatile __global Message* mailbox(STEPS, int step, int place) {
   return (volatile __global Message*)(control + MAILBOX_WORD) + (place / 32 * 2 + (step & 1)) * 32 + place % 32;
 }
 
 INLINE void post(STEPS, int step, int place, uint3 words) {
-  const Message message = (Message)(words, (uint)(first_stamp + step));
-#if WHOLE_MESSAGES
-  // As one 128-bit word: the parts of a vector may travel apart.
-  asm volatile("{ .reg .b128 whole; mov.b128 whole, {%1, %2}; st.relaxed.gpu.global.b128 [%0], whole; }"
-               :
-               : "l"(mailbox(PASS_STEPS, step, place)), "l"(as_ulong(message.xy)), "l"(as_ulong(message.zw)));
-#else
-  *mailbox(PASS_STEPS, step, place) = message;
-#endif
+  post_at(mailbox(PASS_STEPS, step, place), (Message)(words, (uint)(first_stamp + step)));
 }
 
-// The message that is there now. Peeking at several before waiting for any keeps their reads in flight together.
-INLINE Message peek(STEPS, int step, int place) {
-#if WHOLE_MESSAGES
-  ulong low, high;
-  asm volatile("{ .reg .b128 whole; ld.relaxed.gpu.global.b128 whole, [%2]; mov.b128 {%0, %1}, whole; }"
-               : "=l"(low), "=l"(high)
-               : "l"(mailbox(PASS_STEPS, step, place)));
-  return (Message)(as_uint2(low), as_uint2(high));
-#else
-  return *mailbox(PASS_STEPS, step, place);
-#endif
-}
+INLINE Message peek(STEPS, int step, int place) { return peek_at(mailbox(PASS_STEPS, step, place)); }
 
 INLINE bool is_stale(STEPS, int step, Message message) {
   return WHOLE_MESSAGES && message.w != (uint)(first_stamp + step);
@@ -70,11 +50,3 @@ INLINE void end_step(void) {
   barrier(CLK_GLOBAL_MEM_FENCE);
 #endif
 }
-
-#if IS_DOUBLE
-INLINE uint2 words_of(Real x) { return as_uint2(x); }
-INLINE Real real_in(Message message) { return as_double(message.xy); }
-#else
-INLINE uint2 words_of(Real x) { return (uint2)(as_uint(x), 0); }
-INLINE Real real_in(Message message) { return as_float(message.x); }
-#endif

@@ -57,6 +57,7 @@ INLINE void start_copy(__local uchar* to, const __global uchar* from, const uint
                : "memory");
 #else
   UNROLL for (int at = 0; at < bytes; at += 16 * GROUP) {
+    if (at + 16 * GROUP > bytes && at + 16 * item_id() >= bytes) break;
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
                  :
                  : "r"(local_address(to) + 16 * item_id() + at), "l"(from + 16 * item_id() + at)

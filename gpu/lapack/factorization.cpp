@@ -72,7 +72,7 @@ void factor(Session& session, Factorization& factorization) {
 void launch_panel(Stream& stream, const DeviceView& panel, Index rows_per_block, const PanelLaunch& launch) {
   const Index blocks = ceil_div(panel.rows, rows_per_block);
   const Index groups = std::min(blocks, mailbox_groups(stream.device()));
-  const Index concurrent = stream.device().moves_16_bytes_whole() ? stream.concurrent_groups(panel.precision) : 1;
+  const Index concurrent = stream.messaging_groups(panel.precision);
   const bool together = blocks <= std::min(groups, concurrent);
   const Index steps = panel.cols + 1;
   const Index first_stamp = stream.new_stamps(steps);

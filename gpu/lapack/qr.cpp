@@ -56,8 +56,8 @@ void Reflectors::form(Stream& stream, const DeviceView& q) const {
   }
 }
 
-Qr::Qr(Session& session, const DeviceView& a)
-    : Factorization(a), q_(session, a, session.allocate(a.precision, steps(), 1)) {}
+Qr::Qr(Session& session, const DeviceView& a, Index width)
+    : Factorization(a), q_(session, a, session.allocate(a.precision, steps(), 1), width) {}
 
 Index Qr::units_needed(const Stream& stream, Range block) const {
   return std::max<Index>(ceil_div(a_.rows - block.begin, qr_rows(stream.tuning(a_.precision), a_.precision)), 32);

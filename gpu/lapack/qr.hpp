@@ -35,7 +35,8 @@ class Reflectors {
 
 class Qr : public Factorization {
  public:
-  Qr(Session& session, const DeviceView& a);
+  // With a `width`, the blocks are that wide, and no Schedule can run it.
+  Qr(Session& session, const DeviceView& a, Index width = 0);
 
   const Reflectors& q() const { return q_; }
 

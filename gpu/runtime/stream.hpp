@@ -94,6 +94,10 @@ class Stream {
   Index scratch_limit() const;
   // How many work-groups of one kernel may wait for each other: 1 unless they are known to run at the same time.
   Index concurrent_groups(Precision precision) const;
+  // The same for groups that wait for messages (kernels/message.cl).
+  Index messaging_groups(Precision precision) const {
+    return device().moves_16_bytes_whole() ? concurrent_groups(precision) : 1;
+  }
   // Whether kernels are to abort at any Inf or NaN that they multiply. In complex arithmetic even a product with 1
   // turns an Inf into a NaN, and only the CPU library knows where it forms one.
   bool watches_factors(Precision precision) const;

@@ -86,6 +86,10 @@ Tuning default_tuning(const DeviceInfo& device, Precision precision, KernelChoic
   tuning.group_size = roomy ? 256 : device.largest_group >= 64 && device.local_memory >= 16 << 10 ? 64 : 16;
   tuning.gemm_depth = is_double(precision) ? 8 : 16;
   tuning.vector_columns = roomy ? 32 / components(precision) : 8;
+  // Two stages trade memory traffic for arithmetic in double precision. The chips with most local memory are those with
+  // fast tensor cores for that, and a CPU's caches hold little.
+  const bool has_fast_doubles = tuning.ptx > 0 && tuning.local_bytes >= 163 << 10 && device.moves_16_bytes_whole();
+  tuning.two_stage_size = has_fast_doubles ? (is_double(precision) ? 5000 : 8000) : device.is_cpu ? 100 : 0;
   return tuning;
 }
 
@@ -97,6 +101,7 @@ std::vector<Tuning> rival_tunings(const DeviceInfo& device, Precision precision,
   if (plain.ptx > 0) {
     plain = rivals.back();
     plain.local_bytes = device.local_memory;
+    plain.two_stage_size = 0;
     rivals.push_back(plain);
     plain.gemm = GemmForm::portable;
     rivals.push_back(plain);
@@ -148,6 +153,7 @@ std::string misfit(const DeviceInfo& device, Precision precision, const Tuning& 
 
 bool may_need(const DeviceInfo& device, std::string_view program, Precision precision, const Tuning& tuning) {
   if (is_for_emulation(program)) return tuning.emulates || may_gain_by_emulation(device, precision);
+  if (program.starts_with("band_")) return tuning.two_stage_size > 0;
   if (program == "divide") return !is_complex(precision);  // the bands of complex problems are real too
   const auto* traits = std::ranges::find(gemm_forms, program, &GemmFormTraits::program);
   return traits == gemm_forms.end() || traits == &traits_of(tuning.gemm) ||
@@ -162,14 +168,15 @@ std::string build_options(const DeviceInfo& device, std::string_view program, Pr
       "-DLOCAL_BYTES={} -DFLUSHES={:d} -DGROUP={} -DITEM={} "
       "-DTILE={} -DDEPTH={} -DVECTOR_COLUMNS={} -DSUBSTITUTION_ROWS={} -DSUBSTITUTION_COLUMNS={} "
       "-DLU_WIDTH={} -DQR_WIDTH={} -DCHOLESKY_WIDTH={} -DQR_ROWS={} -DSWAP_COLUMNS={} -DEXPONENT_COLUMNS={} "
-      "-DELIMINATION_SLICES={} -DSYLVESTER_TILE={} -DWINDOW={} -DBULGES={} -DADVANCE={}{}",
+      "-DELIMINATION_SLICES={} -DSYLVESTER_TILE={} -DWINDOW={} -DBULGES={} -DADVANCE={} -DBAND_REALS={}{}",
       device.rounds_float_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_double(precision),
       is_complex(precision), tuning.ptx, tuning.groups_can_wait,
       tuning.groups_can_wait && device.moves_16_bytes_whole(), tuning.local_bytes, !device.supports(precision),
       tuning.group_size, tuning.gemm_item, tuning.gemm_tile(), tuning.gemm_depth, tuning.vector_columns,
       substitution_rows(tuning), substitution_columns(tuning), lu_width(tuning, precision), qr_width(tuning),
       cholesky_width(tuning), qr_rows(tuning, precision), swap_columns, exponent_columns, elimination_slices,
-      sylvester_tile, chase.window, chase.bulges, chase.advance, gemm_options(program, precision, tuning));
+      sylvester_tile, chase.window, chase.bulges, chase.advance, band_width(tuning, Precision::d),
+      gemm_options(program, precision, tuning));
 }
 
 }  // namespace hoist::gpu

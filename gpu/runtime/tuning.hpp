@@ -32,6 +32,7 @@ struct Tuning {
   double flops_per_byte = 1200;  // what GEMM computes while one byte crosses the bus
   bool emulates = false;         // double precision may be done in bytes (gpu/blas/emulation.hpp)
   EmulationCosts emulation_costs;
+  Index two_stage_size = 0;  // from which a Hermitian matrix is reduced by way of a band, or 0 for never
 
   // A work-group computes a square of C with this side, in real numbers.
   Index gemm_tile() const { return gemm_item * (group_size == 256 ? 16 : group_size == 64 ? 8 : 4); }
@@ -75,6 +76,11 @@ inline Index mailbox_groups(const DeviceInfo& device) { return std::min<Index>(2
 inline constexpr Index exponent_columns = 16;
 // Columns whose rows one work-group interchanges.
 inline constexpr Index swap_columns = 8;
+
+// The band between the two stages of a reduction, in entries beside the diagonal.
+inline Index band_width(const Tuning& tuning, Precision precision) {
+  return std::max<Index>(tuning.group_size / 4, 8) / components(precision);
+}
 
 // Rows and columns of a tile of Sylvester's equation.
 inline constexpr Index sylvester_tile = 16;

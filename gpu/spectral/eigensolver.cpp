@@ -4,7 +4,7 @@ namespace hoist::gpu {
 
 Eigensolver::Eigensolver(Session& session, const DeviceView& a, bool wants_vectors, Accuracy accuracy)
     : scaled_(session, a, accuracy),
-      reduced_(session, scaled_.view()),
+      reduced_(session, scaled_.view(), scaled_.stages()),
       spectrum_(Spectrum::of_tridiagonal(session, reduced_.band(), wants_vectors)) {}
 
 std::vector<double> Eigensolver::read_values() {

@@ -7,7 +7,6 @@
 #include "gpu/lapack/inspect.hpp"
 #include "gpu/runtime/errors.hpp"
 #include "gpu/spectral/grading.hpp"
-#include "gpu/spectral/reduction.hpp"
 
 namespace hoist::gpu {
 namespace {
@@ -66,6 +65,7 @@ ScaledMatrix::ScaledMatrix(Session& session, const DeviceView& a, Accuracy accur
   } else if (a.part == Part::upper) {  // which LAPACK reduces from its last column back
     rows_ = cols_ = {session, last_to_first(a.rows)};
   }
+  if (grading.steepness() <= even && !grading.is_band()) stages_ = Stages::fastest;
   exponent_ = grading.exponent();
   view_ = allocate_aligned(session, a.precision, a.rows, a.cols);
   const DeviceView stored = a.mirrored() ? view_.hermitian(Part::lower) : view_;

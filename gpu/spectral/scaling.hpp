@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gpu/lapack/permutation.hpp"
+#include "gpu/spectral/reduction.hpp"
 
 namespace hoist::gpu {
 
@@ -26,6 +27,7 @@ class ScaledMatrix {
 
   // A reordered copy, divided by 2^exponent.
   const DeviceView& view() const { return view_; }
+  Stages stages() const { return stages_; }
   int exponent() const { return exponent_; }
   const Permutation& rows() const { return rows_; }
   const Permutation& cols() const { return cols_; }
@@ -40,6 +42,7 @@ class ScaledMatrix {
   bool hermitian_;
   std::vector<int> expected_exponents_;  // if it has been sorted
   DeviceView view_;
+  Stages stages_ = Stages::one;
   int exponent_ = 0;
   Permutation rows_;
   Permutation cols_;

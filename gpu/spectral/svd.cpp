@@ -12,7 +12,7 @@ Svd::Svd(Session& session, const DeviceView& a, bool wants_u, bool wants_v, Accu
     : session_(session),
       wide_(a.rows < a.cols),
       scaled_(session, wide_ ? a.adjoint() : a, accuracy),
-      reduced_(session, scaled_.view()),
+      reduced_(session, scaled_.view(), scaled_.stages()),
       spectrum_(
           Spectrum::of_bidiagonal(session, reduced_.band(), wide_ ? wants_v : wants_u, wide_ ? wants_u : wants_v)) {}
 

@@ -110,7 +110,7 @@ TEST(a_card_with_double_precision_is_chosen_first) {
                       a_gpu("small units", false, true, 160, 8, 2850),
                       a_gpu("large units", false, true, 108, 64, 1410)};
   for (; !devices.empty(); devices.pop_back()) {
-    const std::string chosen = gpu::choose_device(devices, "auto", 0).value().name;
+    const std::string chosen = gpu::choose_devices(devices, "auto", 0).at(0).name;
     CHECK(chosen == devices.back().name, "%s is chosen over %s", chosen.c_str(), devices.back().name.c_str());
   }
 }

@@ -38,6 +38,10 @@ CHILD(simulate) {
   };
   worker.use(tunings(false));
   std::ranges::for_each(cases_of_each_path, simulate_case);
+  gpu::Tunings in_two_stages = tunings(false);
+  in_two_stages.at(std::to_underlying(precision)).two_stage_size = 1;
+  worker.retune(in_two_stages);
+  simulate_case(text("gesdd:S %1$ldx%1$ld", 2 * band_width(worker.tuning(precision), precision) + 3));
   worker.retune(tunings(true));
   simulate_case("gemm:TN 9x3x19");
   expect_every_portable_program(worker.programs_used(), is_double(precision));
