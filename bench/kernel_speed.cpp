@@ -46,23 +46,25 @@ double teraflops(Session& session, Precision precision, Index n, Index k) {
 }
 
 void report(Index n, Index k) {
-  const auto info = choose_device(list_devices(), "auto", 0);
-  if (!info) throw DeviceFailure("there is no GPU");
+  const std::vector<DeviceInfo> chosen = choose_devices(list_devices(), "auto", 0);
+  if (chosen.empty()) throw DeviceFailure("there is no GPU");
   for (const KernelChoice choice :
        {KernelChoice{}, {.int8 = true}, {KernelChoice::ampere}, {KernelChoice::ampere, true}, {0}}) {
     Tunings tunings;
-    for (const Precision p : all_precisions) tunings.at(std::to_underlying(p)) = default_tuning(*info, p, choice);
-    Device device(*info, 4);
+    for (const Precision p : all_precisions)
+      tunings.at(std::to_underlying(p)) = default_tuning(chosen.front(), p, choice);
+    Device device(chosen.front(), std::make_shared<Copier>(4));
     const auto kernel_set = std::make_shared<KernelSet>(KernelSet{tunings});
     kernel_set->binary = [&](const ProgramName& name) {
       return device.compile(name.program, name.precision, kernel_set->tuning(name.precision));
     };
     for (const Precision p : {Precision::s, Precision::d, Precision::z}) {
       const auto job = [&](Session& session) {
-        fmt::print("{}, {} kernel, {}gemm n={} k={}: {:.1f} TFLOP/s\n", info->name,
+        fmt::print("{}, {} kernel, {}gemm n={} k={}: {:.1f} TFLOP/s\n", chosen.front().name,
                    name_of(session.main.tuning(p), choice), letter_of(p), n, k, teraflops(session, p, n, k));
       };
-      if (info->supports(p) && (is_double(p) || !choice.int8)) device.run(job, kernel_set, info->memory);
+      if (chosen.front().supports(p) && (is_double(p) || !choice.int8))
+        device.run(job, kernel_set, chosen.front().memory);
     }
   }
 }
