@@ -77,7 +77,8 @@ CLI::Option* add_setting(CLI::App& command, const std::string& name, const char*
 }
 
 void add_device(CLI::App& command) {
-  add_setting(command, "--device", "HOIST_DEVICE", "WHICH", "auto or gpu, none, cpu, all, an index, part of a name, or a list such as 0,1");
+  add_setting(command, "--device", "HOIST_DEVICE", "WHICH",
+              "auto or gpu, none, cpu, all, an index, part of a name, or a list such as 0,1");
   add_setting(command, "--kernels", "HOIST_KERNELS", "KIND", "auto, portable, ampere, int8, or such as ampere,int8");
 }
 

@@ -15,16 +15,15 @@
 #include "unit_reflector.cl"
 
 #define BAND (BAND_REALS / COMPONENTS)
-#define SIDE (GROUP == 256 ? 16 : GROUP == 64 ? 8 : 4)
-#define HELD (BAND / SIDE)
+#define HELD (BAND / GROUP_SIDE)
 
-// A work-item holds every SIDE-th row and column of a block.
+// A work-item holds every GROUP_SIDE-th row and column of a block.
 #define FOR_HELD(p) UNROLL for (int p = 0; p < HELD; ++p)
-INLINE int row_of(int p) { return item_id() % SIDE + SIDE * p; }
-INLINE int col_of(int q) { return item_id() / SIDE + SIDE * q; }
+INLINE int row_of(int p) { return item_id() % GROUP_SIDE + GROUP_SIDE * p; }
+INLINE int col_of(int q) { return item_id() / GROUP_SIDE + GROUP_SIDE * q; }
 
 typedef struct {
-  T parts[SIDE][BAND + 1];
+  T parts[GROUP_SIDE][BAND + 1];
   T v[BAND];  // the latest reflector, with tau in place of its leading 1
   T y[BAND], w[BAND], first_col[BAND], first_row[BAND];
   T row_below[BAND], corner_below;  // of the next step's B and D
@@ -34,7 +33,8 @@ INLINE T vector_entry(const __local Shared* shared, int i) { return i == 0 ? ONE
 
 INLINE T sum_of_parts(const __local Shared* shared, int i) {
   T sums[4];
-  UNROLL for (int k = 0; k < SIDE; ++k) sums[k % 4] = k < 4 ? shared->parts[k][i] : sums[k % 4] + shared->parts[k][i];
+  UNROLL for (int k = 0; k < GROUP_SIDE; ++k) sums[k % 4] =
+      k < 4 ? shared->parts[k][i] : sums[k % 4] + shared->parts[k][i];
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 

@@ -24,6 +24,8 @@ typedef float2 Real2;
 // PoCL 7 miscompiles a barrier behind a return, even one that the whole group takes.
 #define MAY_SKIP_BARRIERS (PTX > 0)
 
+#define GROUP_SIDE (TILE / ITEM)  // of a work-group that is seen as a square
+
 INLINE int item_id(void) { return get_local_id(0); }
 INLINE void sync_local(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 

@@ -16,6 +16,17 @@ Index count_splits(const Stream& stream, Index units, Index tiles, Index slabs, 
   return splits > 1 && slabs - slabs / splits > slabs_per_combination ? splits : 1;
 }
 
+// `launch` takes alpha, beta and the first share's C.
+void launch_in_shares(Stream& stream, Scalar alpha, Scalar beta, const DeviceView& c, Index splits,
+                      const auto& launch) {
+  if (splits == 1) return launch(alpha, beta, c);
+  const Scratch shares(stream, c.precision, c.rows, c.cols * splits);
+  DeviceView first = shares.col_block({0, c.cols}).like(c);
+  first.diagonal = Diagonal::stored;  // a Hermitian diagonal is only real once alpha has been applied
+  launch(1, 0, first);
+  combine(stream, alpha, first, splits, c.rows * c.cols, beta, c);
+}
+
 void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b, Scalar beta, const DeviceView& c,
                  Condition condition) {
   const Geometry geometry(stream, c.precision, a.form);
@@ -31,12 +42,7 @@ void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b,
                    b.slabs_per_tile, old_factor, out, c.rows * c.cols, condition.range_flag, Index{condition.when},
                    condition.first_verdict, condition.verdict_stride});
   };
-  if (splits == 1) return launch(alpha, beta, c);
-  const Scratch shares(stream, c.precision, c.rows, c.cols * splits);
-  DeviceView first = shares.col_block({0, c.cols}).like(c);
-  first.diagonal = Diagonal::stored;  // a Hermitian diagonal is only real once alpha has been applied
-  launch(1, 0, first);
-  combine(stream, alpha, first, splits, c.rows * c.cols, beta, c);
+  launch_in_shares(stream, alpha, beta, c, splits, launch);
 }
 
 // If `a` has no memory yet it is packed here, together with B. Operands too large for the scratch are halved.
@@ -130,6 +136,31 @@ void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceVie
     return multiply(stream, alpha, a.rows_reversed(), b, beta, c.rows_reversed());
   }
   emulate_or_multiply(stream, alpha, {a, best_form(stream, a, b.cols)}, b, beta, c);
+}
+
+void multiply_promptly(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta,
+                       const DeviceView& c) {
+  constexpr double most_flops_of_a_unit = 1.2e6;
+  constexpr Index least_share = 64;
+  constexpr Index least_split_depth = 4 * least_share;
+  if (c.by_rows) return multiply_promptly(stream, alpha, b.transposed(), a.transposed(), beta, c.transposed());
+  const Precision precision = c.precision;
+  const Tuning& tuning = stream.tuning(precision);
+  const Index units = stream.device().compute_units;
+  const double flops = flops_per_term(precision) * static_cast<double>(c.rows * c.cols * a.cols);
+  // Without packing, a kernel cannot leave compute units free.
+  if (flops == 0 || flops > most_flops_of_a_unit * units || stream.spared_units > 0)
+    return multiply(stream, alpha, a, b, beta, c);
+  Grid grid{ceil_div(c.rows, 4 * tuning.group_side()), ceil_div(c.cols, 2 * tuning.group_side())};
+  const Index most_splits = std::min(units / (grid.x * grid.y), stream.scratch_limit() / c.bytes());
+  const Index share =
+      round_up(ceil_div(a.cols, a.cols > least_split_depth ? std::max<Index>(most_splits, 1) : 1), least_share);
+  grid.z = ceil_div(a.cols, share);
+  const ControlWords watched{a.triangular() || b.triangular() || stream.watches_factors(precision)};
+  launch_in_shares(stream, alpha, beta, c, grid.z, [&](Scalar factor, Scalar old_factor, const DeviceView& out) {
+    stream.launch({"small_product", "small_product"}, precision, grid,
+                  {factor, a, b.transposed(), old_factor, out, share, watched});
+  });
 }
 
 }  // namespace hoist::gpu

@@ -15,4 +15,8 @@ void multiply(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceVie
 // no memory is packed here, and takes exactly its form.
 void multiply(Stream& stream, Scalar alpha, const Packed& a, const DeviceView& b, Scalar beta, const DeviceView& c);
 
+// The same for a step of a factorisation, on which others wait. A small one takes a kernel that needs no packing.
+void multiply_promptly(Stream& stream, Scalar alpha, const DeviceView& a, const DeviceView& b, Scalar beta,
+                       const DeviceView& c);
+
 }  // namespace hoist::gpu

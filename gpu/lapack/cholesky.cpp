@@ -16,8 +16,8 @@ void Cholesky::factor_block(Stream& stream, Range block) {
 
 void Cholesky::apply(Stream& stream, Range factored, Range columns) {
   const Range rows{columns.begin, a_.rows};
-  multiply(stream, -1, a_.block(rows, factored).general(), a_.block(columns, factored).general().adjoint(), 1,
-           a_.block(rows, columns));  // A22 -= L21 L21'
+  multiply_promptly(stream, -1, a_.block(rows, factored).general(), a_.block(columns, factored).general().adjoint(), 1,
+                    a_.block(rows, columns));  // A22 -= L21 L21'
 }
 
 Index Cholesky::units_needed(const Stream& stream, Range) const { return stream.device().compute_units / 2; }

@@ -41,8 +41,8 @@ void Lu::factor_block(Stream& stream, Range block) {
 void Lu::eliminate(Stream& stream, Range factored, Range columns) {
   const Range below{factored.end, a_.rows};
   const DeviceView u12 = a_.block(factored, columns);
-  solve(stream, a_.block(factored).triangle(Part::lower, Diagonal::unit), u12);       // U12 = inverse(L11) A12
-  multiply(stream, -1, a_.block(below, factored), u12, 1, a_.block(below, columns));  // A22 -= L21 U12
+  solve(stream, a_.block(factored).triangle(Part::lower, Diagonal::unit), u12);                // U12 = inverse(L11) A12
+  multiply_promptly(stream, -1, a_.block(below, factored), u12, 1, a_.block(below, columns));  // A22 -= L21 U12
 }
 
 void Lu::apply(Stream& stream, Range factored, Range columns) {

@@ -12,9 +12,9 @@ void reflect(Stream& stream, const DeviceView& v, const DeviceView& s, const Dev
   const Index most_columns = std::max<Index>(stream.scratch_limit() / (v.cols * size_of(c.precision)), 1);
   for_each_range({0, c.cols}, most_columns, [&](Range columns) {
     const Scratch w(stream, c.precision, v.cols, columns.size());
-    multiply(stream, 1, v.adjoint(), c.col_block(columns), 0, w);
+    multiply_promptly(stream, 1, v.adjoint(), c.col_block(columns), 0, w);
     solve(stream, s, w);
-    multiply(stream, -1, v, w, 1, c.col_block(columns));
+    multiply_promptly(stream, -1, v, w, 1, c.col_block(columns));
   });
 }
 
@@ -33,7 +33,7 @@ Reflectors Reflectors::prepared(Session& session, const DeviceView& vectors, con
 }
 
 void Reflectors::prepare(Stream& stream, Range block) const {
-  multiply(stream, 1, vectors(block).adjoint(), vectors(block), 0, triangle(block));
+  multiply_promptly(stream, 1, vectors(block).adjoint(), vectors(block), 0, triangle(block));
   stream.launch({"qr", "invert_tau"}, s_.precision, {ceil_div(block.size(), stream.tuning(s_.precision).group_size)},
                 {tau_.row_block(block), triangle(block)});
 }

@@ -35,7 +35,8 @@ struct Tuning {
   Index two_stage_size = 0;  // from which a Hermitian matrix is reduced by way of a band, or 0 for never
 
   // A work-group computes a square of C with this side, in real numbers.
-  Index gemm_tile() const { return gemm_item * (group_size == 256 ? 16 : group_size == 64 ? 8 : 4); }
+  Index gemm_tile() const { return gemm_item * group_side(); }
+  Index group_side() const { return group_size == 256 ? 16 : group_size == 64 ? 8 : 4; }
   bool operator==(const Tuning&) const = default;
 };
 
@@ -81,6 +82,9 @@ inline constexpr Index swap_columns = 8;
 inline Index band_width(const Tuning& tuning, Precision precision) {
   return std::max<Index>(tuning.group_size / 4, 8) / components(precision);
 }
+
+// The sweeps whose reflectors reach the vectors in one pass, in widths of that band.
+inline constexpr Index pass_bands = 2;
 
 // Rows and columns of a tile of Sylvester's equation.
 inline constexpr Index sylvester_tile = 16;

@@ -36,9 +36,10 @@ void ChasedReflectors::apply(Stream& stream, bool adjoint, const DeviceView& c) 
   const Tuning& tuning = stream.tuning(precision);
   const Index n = vectors.rows;
   const Index width = band_width(tuning, precision);
-  const Index bundles = width * components(precision) / 8;  // in a step
-  const Index passes = ceil_div(n, width);
-  const Scratch inner(stream, Precision::d, bundles * (bundles + 1) * 64, passes);
+  const Index span = width * components(precision) / 8;
+  const Index bundles = pass_bands * span;  // in a step
+  const Index passes = ceil_div(n, pass_bands * width);
+  const Scratch inner(stream, Precision::d, bundles * (span + 1) * 64, ceil_div(n, width));
   const Scratch outer(stream, Precision::d, inner.rows, inner.cols);
 
   const bool has_warps = tuning.ptx > 0 && tuning.group_size == 256;
@@ -46,7 +47,7 @@ void ChasedReflectors::apply(Stream& stream, bool adjoint, const DeviceView& c) 
   const Index units = stream.device().compute_units;
   const Index most_teams = has_warps ? 8 : tuning.group_size;
   for (Index pass = 0; pass < passes && !c.empty(); ++pass) {
-    const Index first = (adjoint ? pass : passes - 1 - pass) * width;
+    const Index first = (adjoint ? pass : passes - 1 - pass) * pass_bands * width;
     stream.launch({"band_reflectors", "bundle_reflectors"}, precision, {bundles, ceil_div(n - first, width)},
                   {vectors, first, adjoint, inner.memory, outer.memory});
     // Each wave of work-groups is spread over all compute units.

@@ -60,8 +60,8 @@ class Block {
 
   void subtract_pending(const Side& side, Range rows, Range cols) {
     if (filled_ == 0 || rows.empty() || cols.empty()) return;
-    multiply(stream_, -1, side.l.block(rows, {0, filled_}), side.r.block(cols, {0, filled_}).adjoint(), 1,
-             side.m.block(rows, cols));
+    multiply_promptly(stream_, -1, side.l.block(rows, {0, filled_}), side.r.block(cols, {0, filled_}).adjoint(), 1,
+                      side.m.block(rows, cols));
   }
 
  private:
@@ -72,8 +72,8 @@ class Block {
                         const DeviceView& d) {
     if (a.empty()) return;
     const Scratch small(stream_, a.precision, b.cols, c.cols);
-    multiply(stream_, 1, b.adjoint(), c, 0, small);
-    multiply(stream_, -factor, a, small, 1, d);
+    multiply_promptly(stream_, 1, b.adjoint(), c, 0, small);
+    multiply_promptly(stream_, -factor, a, small, 1, d);
   }
 
   Stream& stream_;

@@ -30,7 +30,7 @@ TEST(programs_linked_with_mkl_keep_it) {
   const std::string script = R"(
     echo "$2" > main.c
     libraries=(); for name in $3; do libraries+=("$1"/lib/libmkl_"$name".so.*); done
-    cc main.c -DINTEGER="$4" -o main -Wl,--no-as-needed "${libraries[@]}" -Wl,-rpath,"$1/lib" -lm
+    cc -std=c17 main.c -DINTEGER="$4" -o main -Wl,--no-as-needed "${libraries[@]}" -Wl,-rpath,"$1/lib" -lm
     "$5" run ./main)";
   for (const auto& [layers, integer] :
        {std::pair{"rt", "int"}, {"intel_lp64 sequential core", "int"}, {"intel_ilp64 sequential core", "long"}}) {

@@ -30,7 +30,8 @@ Words compile_for(const gpu::DeviceInfo& device, const Words& target) {
   Words outputs;
   for (const hoist::Precision precision : all_precisions) {
     gpu::Tuning tuning = default_tuning(device, precision, {});
-    tuning.local_bytes = device.local_memory;  // all that an offline compiler gives
+    tuning.local_bytes = device.local_memory;         // all that an offline compiler gives
+    tuning.two_stage_size = tuning.ptx == 0 ? 1 : 0;  // whose tensor-core form needs more
     for (const std::string_view program : kernels::program_names()) {
       if (!may_need(device, program, precision, tuning)) continue;
       outputs.push_back(folder + "/" + letter_of(precision) + "-" + std::string(program));

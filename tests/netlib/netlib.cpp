@@ -252,7 +252,8 @@ TEST_IN_PRECISIONS(general_eigenproblems) {
 
 // It makes about a million tiny calls.
 TEST_IN_PRECISIONS(sylvester_and_conditions) {
-  judge(p, text("xeigtst%c", p.letter), Input(text("%cec.in", p.letter)), {"trsyl", "trsyl3"}, takes_whole_inputs() ? 0 : 9);
+  judge(p, text("xeigtst%c", p.letter), Input(text("%cec.in", p.letter)), {"trsyl", "trsyl3"},
+        takes_whole_inputs() ? 0 : 9);
 }
 
 }  // namespace
