@@ -89,7 +89,8 @@ Tuning default_tuning(const DeviceInfo& device, Precision precision, KernelChoic
   // Two stages trade memory traffic for arithmetic in double precision. The chips with most local memory are those with
   // fast tensor cores for that, and a CPU's caches hold little.
   const bool has_fast_doubles = tuning.ptx > 0 && tuning.local_bytes >= 163 << 10 && device.moves_16_bytes_whole();
-  tuning.two_stage_size = has_fast_doubles ? (is_double(precision) ? 5000 : 8000) : device.is_cpu ? 100 : 0;
+  constexpr std::array<Index, all_precisions.size()> crossovers{6000, 5000, 0, 6500};  // of s, d, c and z on an H100
+  tuning.two_stage_size = has_fast_doubles ? crossovers.at(std::to_underlying(precision)) : device.is_cpu ? 100 : 0;
   return tuning;
 }
 

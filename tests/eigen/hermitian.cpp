@@ -25,7 +25,7 @@ TEST_IN_PRECISIONS(eigenvalues_have_the_same_bits_from_every_driver_and_job) {
 
 TEST_IN_PRECISIONS(eigenpairs_are_accurate_around_the_block_sizes) {
   std::vector<int> sizes{1, 2, 3, 4, 31, 32, 33, 34, 64, 65, 97, 129, 258};
-  if (on_gpu()) sizes.insert(sizes.end(), {513, 1027, 3100});
+  if (on_gpu()) sizes.insert(sizes.end(), {513, 1027, p.letter == 'd' ? 5101 : 3100});  // that is in two stages
   for (const int n : sizes) {
     const Dense a = random_hermitian(p, n);
     expect_eigenpairs(p, a, eigen({p}, "ev", 'V', pick({'L', 'U'}), a));

@@ -35,6 +35,7 @@ TEST_IN_PRECISIONS(an_svd_is_accurate_around_the_block_sizes) {
   Shapes shapes{{1, 1},   {2, 2},   {1, 9},   {9, 1},     {3, 2},     {32, 32},
                 {33, 33}, {64, 63}, {65, 97}, {129, 128}, {3000, 34}, {66, 500}};
   if (on_gpu()) shapes.insert(shapes.end(), {{700, 513}, {600, 1500}, {100000, 20}});
+  if (on_gpu() && p.letter == 'd') shapes.emplace_back(3401, 3500);  // in two stages
   for (const auto& [m, n] : shapes) {
     const Dense a = random_dense(p, m, n);
     expect_svd(p, a, svd({p}, "S", a));
