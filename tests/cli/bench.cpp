@@ -119,7 +119,7 @@ TEST(check_passes_on_the_device) {
 }
 
 TEST(check_fails_for_a_wrong_result_a_stray_write_and_a_crash) {
-  const std::string script = R"(mkdir bin lib; cp "$1" bin; cp "$2" lib/libhoist.so; bin/hoist check gemm:NN -p sdc)";
+  const std::string script = R"(mkdir bin lib; cp "$1" bin; cp "$2" lib/libhoist.so.0; bin/hoist check gemm:NN -p sdc)";
   expect_text(expect_status(1, shell(script, {tree_file("bin/hoist"), faulty_library()})).out,
               {"FAILED sgemm:NN at size 133x129x67: it wrote outside",
                "FAILED dgemm:NN at size 133x129x67: the residual", "FAILED cgemm:NN at size 133x129x67: crashed"});
