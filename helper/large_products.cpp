@@ -1,5 +1,4 @@
 // GEMM's forms for large products: their self-test, and what emulating double precision costs.
-#include "gpu/blas/elementwise.hpp"
 #include "gpu/blas/emulation.hpp"
 #include "gpu/blas/multiply.hpp"
 #include "helper/worker.hpp"
@@ -46,7 +45,7 @@ double seconds_of_product(Worker& worker, Precision precision, gpu::Shape shape)
         const DeviceView a = session.allocate(precision, shape.m, shape.k);
         const DeviceView b = session.allocate(precision, shape.k, shape.n);
         const DeviceView c = session.allocate(precision, shape.m, shape.n);
-        for (const DeviceView& operand : {a, b}) fill(session.main, 1 / 3.0, 1 / 7.0, operand);
+        for (const DeviceView& operand : {a, b}) fill_for_timing(session.main, operand);
         const auto once = [&] { return session.main.time_kernels([&] { multiply(session.main, 1, a, b, 0, c); }); };
         once();
         best = least_of(once);

@@ -60,7 +60,7 @@ double speed_on_device(Worker& worker, Precision precision, int power, Index lar
     worker.run([&](gpu::Session& session) {
       const DeviceView a = session.allocate(precision, n, n);
       const DeviceView c = session.allocate(precision, n, n);
-      fill(session.main, 1 / 3.0, 1 / 7.0, a);
+      fill_for_timing(session.main, a);
       const auto once = [&] { return session.main.time_kernels([&] { kernels(session.main, a, c); }); };
       once();
       seconds = least_of(once);
@@ -73,6 +73,11 @@ double speed_on_device(Worker& worker, Precision precision, int power, Index lar
 }
 
 }  // namespace
+
+void fill_for_timing(gpu::Stream& stream, const DeviceView& a) {
+  const double imaginary = is_complex(a.precision) ? 0.2 : 0;  // or emulation would refuse it as real data
+  fill(stream, {1 / 3.0, imaginary}, {1 / 7.0, imaginary}, a);
+}
 
 double least_of(const std::function<double()>& run) {
   double best = INFINITY;

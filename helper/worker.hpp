@@ -94,6 +94,7 @@ void test_emulation(Worker& worker, Precision precision);
 gpu::EmulationCosts measure_emulation(Worker& worker, Precision precision, double native_flops);
 
 // speeds.cpp
+void fill_for_timing(gpu::Stream& stream, const DeviceView& a);
 double measure_gemm_flops(Worker& worker, Precision precision);
 // The same, but no more than a few times the speed of the form that small products take.
 double measure_usable_flops(Worker& worker, Precision precision);

@@ -40,10 +40,13 @@ KERNEL small_product(const T alpha, MATRIX(a), MATRIX(b), const T beta, MATRIX(c
   ROLLED for (long k = begin; k < end + CHUNK; k += CHUNK) {
     read_chunk(PASS(a), ROWS, k < end ? row : a.rows, k, of_a);
     read_chunk(PASS(b), COLS, k < end ? col : b.rows, k, of_b);
+    T part[8];  // a sum of its own, since the errors of a long chain of equal terms all have one sign
+    UNROLL for (int e = 0; e < 8; ++e) part[e] = ZERO;
     _Pragma("unroll 4") for (int step = 0; step < (k > begin ? CHUNK : 0); ++step) {
-      UNROLL for (int e = 0; e < 8; ++e) sum[e] =
-          times_plus(left[step][own_row + e % 4 * GROUP_SIDE], right[step][own_col + e / 4 * GROUP_SIDE], sum[e]);
+      UNROLL for (int e = 0; e < 8; ++e) part[e] =
+          times_plus(left[step][own_row + e % 4 * GROUP_SIDE], right[step][own_col + e / 4 * GROUP_SIDE], part[e]);
     }
+    UNROLL for (int e = 0; e < 8; ++e) sum[e] += part[e];
     sync_local();
     UNROLL for (int e = 0; e < ROWS * CHUNK / GROUP; ++e) {
       left[place_of(a, ROWS, e).y][place_of(a, ROWS, e).x] = of_a[e];
