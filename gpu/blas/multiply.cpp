@@ -10,9 +10,14 @@ namespace {
 constexpr Index slabs_per_combination = 6;
 constexpr Index shortest_share = 2;
 
-// A small C has too few tiles for the device, so k is split and the shares are added up in a fixed order.
-Index count_splits(const Stream& stream, Index units, Index tiles, Index slabs, const DeviceView& c) {
-  const Index splits = std::min({units / tiles, slabs / shortest_share, stream.scratch_limit() / c.bytes()});
+// A small C has too few tiles for the device, so k is split and the shares are added up in a fixed order. For a thin C
+// that costs next to nothing, and keeps the rounding errors of nearly equal terms from adding up along all of k.
+Index count_splits(const Stream& stream, const Geometry& geometry, const DeviceView& a, const DeviceView& c) {
+  const Index width = std::min(c.rows, c.cols);
+  const bool is_thin = width <= geometry.tile_cols && a.cols >= 4 * width && stream.spared_units == 0;
+  const Index wanted = std::max<Index>(stream.usable_units() / geometry.tiles(c.rows, c.cols), is_thin ? 8 : 1);
+  const Index slabs = geometry.depth_slabs(a);
+  const Index splits = std::min({wanted, slabs / shortest_share, stream.scratch_limit() / c.bytes()});
   return splits > 1 && slabs - slabs / splits > slabs_per_combination ? splits : 1;
 }
 
@@ -34,8 +39,7 @@ void launch_gemm(Stream& stream, Scalar alpha, const Packed& a, const Packed& b,
   const Index units = stream.usable_units();
   const bool is_seldom_due = condition.when == Condition::if_out_of_range && condition.verdict_stride == 0;
   const Index groups = is_seldom_due ? std::min(tiles, units) : stream.groups_for(tiles);
-  const Index splits =
-      condition.when == Condition::always ? count_splits(stream, units, tiles, geometry.depth_slabs(a.source), c) : 1;
+  const Index splits = condition.when == Condition::always ? count_splits(stream, geometry, a.source, c) : 1;
   const auto launch = [&](Scalar factor, Scalar old_factor, const DeviceView& out) {
     stream.launch({a.traits().program, "gemm"}, c.precision, {groups, splits},
                   {factor, a.source, a.memory, a.first_byte, a.slabs_per_tile, b.source, b.memory, b.first_byte,
