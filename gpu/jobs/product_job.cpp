@@ -68,8 +68,13 @@ Index panel_depth(const Product& p) {
 }
 
 // Emulation converts its operands and its result for each product, so it gains only on deep panels and wide strips.
+// Those overlap less of the transfers, which a call that waits for the bus cannot afford.
 struct EmulatedSteps {
   EmulatedSteps(const Stream& stream, const Product& p) {
+    const Tuning& tuning = stream.tuning(p.c.precision);
+    const double one_way = std::max(p.a.stored_bytes() + p.bytes_of_b(), p.c.stored_bytes());
+    const bool is_forced = tuning.emulation_costs == EmulationCosts{};
+    if (!is_forced && p.flops() < 1.25 * tuning.flops_per_byte * one_way) return;
     const Index size = std::min<Index>(round_up(std::max(p.a.cols, p.c.cols) / 4, panel_unit), 8192);
     const auto plan =
         plan_emulation(stream, p.c.precision, {p.c.rows, std::min(p.c.cols, size), std::min(p.a.cols, size)});
