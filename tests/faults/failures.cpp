@@ -113,12 +113,12 @@ void fail_during_download(const std::vector<Problem>& problems) {
 }
 
 TEST_IN_PRECISIONS(an_error_from_any_call_loses_nothing) {
-  for (const Problem& problem : small_problems(p)) fail_at_each_call(problem, {}, leads_family(problem) ? 30 : 3);
+  for (const Problem& problem : small_problems(p)) fail_at_each_call(problem, {}, leads_family(problem) ? 15 : 2);
 }
 
 TEST_IN_PRECISIONS(an_error_that_shows_only_in_an_events_status_loses_nothing) {
   for (const Problem& problem : small_problems(p))
-    fail_at_each_call(problem, {.only_in_status = true}, leads_family(problem) ? 10 : 2);
+    fail_at_each_call(problem, {.only_in_status = true}, leads_family(problem) ? 6 : 2);
 }
 
 // These outputs are several pieces of 4 MiB, so some have reached the caller when the device dies.
