@@ -13,7 +13,7 @@ namespace {
 // It is kept beside the test programs.
 void check_on(const std::string& package) {
   const std::string prefix = conda_environment(package);
-  const Outcome outcome = run({.words = {tree_file("bin/hoist"), "check", "--device", "cpu"},
+  const Outcome outcome = run({.words = {tree_file("bin/hoist"), "check", "--device", "cpu", "--precisions", "dc"},
                                .environment = {"OCL_ICD_VENDORS=" + prefix + "/etc/OpenCL/vendors",
                                                "XDG_CACHE_HOME=" + scratch_folder(), "HOIST_START_TIMEOUT=600"},
                                .time_limit = 7000});

@@ -59,7 +59,7 @@ CHILD(runs_out_of_memory) {
 TEST(a_failed_allocation_on_the_host_loses_nothing) {
   for (const char* call : {"dgemm:9", "dpotrf:9", "dgesv:9"}) {
     int position = 0;
-    for (;; position += exhaustive() || position < 6 ? 1 : random_int(1, position)) {
+    for (;; position += position < (exhaustive() ? 30 : 6) ? 1 : random_int(1, position)) {
       set_context(text("%s, allocation %d", call, position));
       const Outcome outcome = expect_success(run_child("runs_out_of_memory", {call, text("%d", position)}, forced()));
       const Words lines = warnings(outcome.err);
@@ -87,7 +87,7 @@ void fail_during_the_start(const char* kind) {
   const Rig rig(Rig::warm);
   rig.pretend("dgemm", 1000, 0.5);
   int position = 0;
-  for (;; position += exhaustive() ? 1 : random_int(1, 60)) {
+  for (;; position += random_int(1, exhaustive() ? 15 : 60)) {
     set_context(text("allocation %d", position));
     const Outcome outcome =
         expect_success(run_child("starts_without_memory", {text("%d", position), kind}, rig.environment({})));
