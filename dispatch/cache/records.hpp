@@ -83,7 +83,10 @@ struct DeviceList {
   }
   std::optional<gpu::DeviceInfo> one_for(const Request& request) const {
     const auto all = all_for(request);
-    return request.place < std::ssize(all) ? std::optional(all[request.place]) : std::nullopt;
+    if (request.place >= std::ssize(all)) return std::nullopt;
+    gpu::DeviceInfo device = all[request.place];
+    device.twin = device.is_cpu ? request.place : 0;
+    return device;
   }
 };
 

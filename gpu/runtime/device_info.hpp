@@ -38,6 +38,9 @@ struct DeviceInfo {
   Index largest_group = 0;
   Index ordinal = 0;  // among the devices of its platform
 
+  // Its place in a list, if it is a CPU. PoCL 3 aborts when two devices run one binary at once, so each gets its own.
+  Index twin = 0;
+
   // Which the messages of kernels/panel.cl need. NVIDIA's drivers know the instruction from 545 on.
   bool moves_16_bytes_whole() const { return std::strtol(driver.c_str(), nullptr, 10) >= 545; }
   bool is(const DeviceInfo& other) const { return platform == other.platform && ordinal == other.ordinal; }

@@ -170,7 +170,7 @@ std::string build_options(const DeviceInfo& device, std::string_view program, Pr
       "-DTILE={} -DDEPTH={} -DVECTOR_COLUMNS={} -DSUBSTITUTION_ROWS={} -DSUBSTITUTION_COLUMNS={} "
       "-DLU_WIDTH={} -DQR_WIDTH={} -DCHOLESKY_WIDTH={} -DQR_ROWS={} -DSWAP_COLUMNS={} -DEXPONENT_COLUMNS={} "
       "-DELIMINATION_SLICES={} -DSYLVESTER_TILE={} -DWINDOW={} -DBULGES={} -DADVANCE={} -DBAND_REALS={} "
-      "-DPASS_BANDS={}{}",
+      "-DPASS_BANDS={} -DTWIN={}{}",
       device.rounds_float_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_double(precision),
       is_complex(precision), tuning.ptx, tuning.groups_can_wait,
       tuning.groups_can_wait && device.moves_16_bytes_whole(), tuning.local_bytes, !device.supports(precision),
@@ -178,7 +178,7 @@ std::string build_options(const DeviceInfo& device, std::string_view program, Pr
       substitution_rows(tuning), substitution_columns(tuning), lu_width(tuning, precision), qr_width(tuning),
       cholesky_width(tuning), qr_rows(tuning, precision), swap_columns, exponent_columns, elimination_slices,
       sylvester_tile, chase.window, chase.bulges, chase.advance, band_width(tuning, Precision::d), pass_bands,
-      gemm_options(program, precision, tuning));
+      device.twin, gemm_options(program, precision, tuning));
 }
 
 }  // namespace hoist::gpu

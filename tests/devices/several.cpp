@@ -40,7 +40,7 @@ CHILD(splits_each_routine) {
   }
 }
 
-TEST_IN_PRECISIONS(long_calls_are_split_and_short_ones_are_not) {
+HOIST_CASES(long_calls_are_split_and_short_ones_are_not, exhaustive() || on_gpu() ? "sdcz" : "d") {
   expect_success(run_child("splits_each_routine", {{p.letter}}, on_two_devices()));
 }
 
