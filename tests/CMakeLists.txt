@@ -11,7 +11,6 @@ function(hoist_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "TIMEOUT;SHARDS" "SOURCES;LIBRARIES;DEPENDS;LABELS")
   add_executable(test_${name} ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE hoist_test_main ${test_LIBRARIES})
-  target_compile_options(test_${name} PRIVATE -Og)  # the judges, which need the speed, are in libraries
   if(NOT OpenMP::OpenMP_CXX IN_LIST test_LIBRARIES)
     hoist_precompile(test_${name})
   endif()
