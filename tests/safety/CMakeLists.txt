@@ -13,8 +13,8 @@ set_tests_properties(start_up.1 start_up.2 PROPERTIES RUN_SERIAL ON)
 hoist_add_test(passing_trouble SOURCES passing_trouble.cpp LIBRARIES hoist_test_rig DEPENDS saboteur hoist_command SHARDS 2)
 hoist_add_test(side_effects SOURCES side_effects.cpp LIBRARIES hoist_test_rig DEPENDS saboteur LABELS portable)
 hoist_add_test(host_memory SOURCES failed_allocations.cpp host_memory.cpp
-  LIBRARIES hoist_test_rig hoist_test_checks opencl_interposer DEPENDS saboteur TIMEOUT 3600)
-hoist_add_test(oclgrind SOURCES oclgrind.cpp oclgrind_shim.cpp LIBRARIES hoist_supervisor TIMEOUT 7200)
+  LIBRARIES hoist_test_rig hoist_test_checks opencl_interposer DEPENDS saboteur LABELS full TIMEOUT 3600)
+hoist_add_test(oclgrind SOURCES oclgrind.cpp oclgrind_shim.cpp LIBRARIES hoist_supervisor LABELS full TIMEOUT 7200)
 
 enable_language(Fortran)
 add_executable(trapping_fortran ../programs/classic.f)

@@ -67,7 +67,7 @@ void simulate_with(Precision p, const char* group_size) {
   }
 }
 
-HOIST_CASES(the_kernels_have_no_races_and_stay_in_range, exhaustive() ? "sdcz" : "d") {
+TEST_IN_PRECISIONS(the_kernels_have_no_races_and_stay_in_range) {
   simulate_with(p, "16");
   if (exhaustive() && p.letter == 'd') simulate_with(p, "256");
   if (exhaustive() && p.letter == 'c') simulate_with(p, "64");
